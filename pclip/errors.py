@@ -1,0 +1,17 @@
+"""The error that pclip raises for anything its user can put right."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class PclipError(ValueError):
+    """Bad input or a missing resource. The message names the cause, and the command line prints nothing else."""
+
+
+def unknown(kind: str, name: object, known: Iterable[str]) -> PclipError:
+    """The error for a name that is not among the known ones, with the nearest of them."""
+    names = {option.casefold(): option for option in known}
+    nearest = get_close_matches(str(name).casefold(), names, n=1)
+    hint = f" Did you mean {names[nearest[0]]!r}?" if nearest else ""
+    choices = f" Choose from: {', '.join(names.values())}." if 0 < len(names) <= 20 else ""
+    return PclipError(f"Unknown {kind} {name!r}.{hint}{choices}")

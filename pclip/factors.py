@@ -1,0 +1,98 @@
+"""Factors, their values and descriptions, and the prompts made from them (§4.1).
+
+A *context* is one value of each factor. Contexts are numbered in the order of `itertools.product`: the last factor
+changes fastest.
+"""
+
+import math
+import random
+import re
+import string
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+
+from pclip.errors import PclipError, unknown
+
+PLACEHOLDER = "{class}"
+SINGLE_TEMPLATE = "a photo of a {class}."
+UNSPECIFIED = "unspecified"  # names the value whose only description is empty
+
+
+def repeated(names: Iterable[str]) -> list[str]:
+    """The names that occur more than once, ignoring case as CLIP does."""
+    return [name for name, count in Counter(name.casefold() for name in names).items() if count > 1]
+
+
+@dataclass(frozen=True, init=False)
+class Factor:
+    """Something about an image other than its class, with the ways that a caption might put each value.
+
+    Give one description a value, or name the values and give each several. The empty description says nothing.
+
+        Factor("background", ["", "on land", "on water"])
+        Factor("orientation", {"upright": ["", "upright"], "flipped": ["upside-down", "the photo is upside-down"]})
+    """
+
+    name: str
+    values: dict[str, tuple[str, ...]]
+
+    def __init__(self, name: str, values: Sequence[str] | Mapping[str, str | Sequence[str]]) -> None:
+        if isinstance(values, Mapping):
+            pairs = [(value, _descriptions(name, [d] if isinstance(d, str) else d)) for value, d in values.items()]
+        else:
+            pairs = [(text or UNSPECIFIED, (text,)) for text in _descriptions(name, values)]
+        if not pairs:
+            raise PclipError(f"The factor {name!r} has no values.")
+        if twice := repeated(value for value, _ in pairs):
+            raise PclipError(f"The factor {name!r} has the value {twice[0]!r} twice.")
+        object.__setattr__(self, "name", name)
+        object.__setattr__(self, "values", dict(pairs))
+
+    def index(self, value: str) -> int:
+        """The position of a value."""
+        if value not in self.values:
+            raise unknown(f"value of {self.name}:", value, self.values)
+        return list(self.values).index(value)
+
+    def scrambled(self, seed: int) -> "Factor":
+        """A control with as many values and no meaning: each word becomes random characters of the same length."""
+        rng, alphabet = random.Random(seed), string.ascii_lowercase + string.digits
+
+        def scramble(text: str) -> str:
+            return re.sub(r"\S", lambda _: rng.choice(alphabet), text)
+
+        return Factor(self.name, {value: [scramble(text) for text in texts] for value, texts in self.values.items()})
+
+
+def _descriptions(factor: str, texts: object) -> tuple[str, ...]:
+    if not isinstance(texts, list | tuple) or not texts or not all(isinstance(text, str) for text in texts):
+        raise PclipError(f'The factor {factor!r} needs a list of descriptions, like ["", "on land"], not {texts!r}.')
+    return tuple(text.strip() for text in texts)
+
+
+def contexts(factors: Sequence[Factor]) -> list[tuple[str, ...]]:
+    """Every combination of values. No factors give the one empty context."""
+    return list(product(*(factor.values for factor in factors)))
+
+
+def prompt(template: str, name: str, descriptions: Iterable[str] = ()) -> str:
+    """The stem, each non-empty description after a comma, then one full stop: `a photo of a dog, cool, blurry.`"""
+    if PLACEHOLDER not in template:
+        raise PclipError(f"The template {template!r} must contain {PLACEHOLDER}, which stands for the class name.")
+    stem = template.strip().removesuffix(".").replace(PLACEHOLDER, name)
+    return ", ".join([stem, *filter(None, descriptions)]) + "."
+
+
+def prompts(templates: Sequence[str], name: str, factors: Sequence[Factor]) -> list[list[str]]:
+    """For each context, every way of describing the class in it. Eq. 4.1 averages over these."""
+    return [
+        [prompt(template, name, descriptions) for template in templates for descriptions in product(*values)]
+        for values in product(*(factor.values.values() for factor in factors))
+    ]
+
+
+def prompts_a_class(templates: Sequence[str], factors: Sequence[Factor]) -> int:
+    """How many prompts `prompts` returns, without making them."""
+    return len(templates) * math.prod(sum(map(len, factor.values.values())) for factor in factors)
