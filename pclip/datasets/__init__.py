@@ -1,0 +1,1 @@
+"""Labelled image sets in their official layouts, and the vocabulary files."""

@@ -1,0 +1,41 @@
+"""Vocabularies: TOML files of factors. The built-in ones are in `data/vocabularies/`."""
+
+import tomllib
+from collections.abc import Iterable
+from pathlib import Path
+
+from pclip.errors import PclipError, unknown
+from pclip.factors import Factor
+from pclip.paths import DATA
+
+BUILT_IN = DATA / "vocabularies"
+
+
+def read_vocabulary(source: str | Path = "general") -> dict[str, Factor]:
+    """The factors of a built-in vocabulary, or of a TOML file, by name."""
+    built_in = {path.stem: path for path in sorted(BUILT_IN.glob("*.toml"))}
+    path = built_in.get(str(source), Path(source).expanduser())
+    if not path.suffix and not path.exists():
+        raise unknown("vocabulary", source, built_in)
+    try:
+        entries = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise PclipError(f"Cannot read the vocabulary {path}: {error.strerror}.") from error
+    except ValueError as error:
+        raise PclipError(f'{path} must be UTF-8 TOML, with lines like light = ["", "dark"]: {error}') from error
+    if not entries:
+        raise PclipError(f"The vocabulary {path} has no factors.")
+    return {name: Factor(name, values) for name, values in entries.items()}
+
+
+def resolve_factors(factors: str | Factor | Iterable[str | Factor]) -> list[Factor]:
+    """Factors as given, with names looked up in the general vocabulary (the paper's Table 5)."""
+
+    def look_up(name: str) -> Factor:
+        general = read_vocabulary()
+        if (key := name.strip().lower()) not in general:
+            raise unknown("factor", name, general)
+        return general[key]
+
+    given = [factors] if isinstance(factors, str | Factor) else factors
+    return [factor if isinstance(factor, Factor) else look_up(factor) for factor in given]

@@ -1,0 +1,38 @@
+"""The container of everything that the project stores in `data/`: named arrays and a JSON header in one `.npz`.
+
+NumPy alone opens it, nothing in it is pickled, and the zip format checksums every member.
+"""
+
+import json
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pclip.errors import PclipError
+from pclip.paths import replacing
+
+
+def write_archive(path: Path, kind: str, version: int, header: dict[str, Any], arrays: dict[str, Any]) -> None:
+    """Write the file in one step."""
+    text = json.dumps({"format": kind, "version": version, **header})
+    with replacing(path) as scratch:
+        np.savez_compressed(scratch, header=np.array(text), allow_pickle=False, **arrays)
+
+
+def read_archive(path: Path, kind: str, version: int) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    """The header and the arrays of a file in this format and version."""
+    try:
+        with path.open("rb") as file:
+            arrays = dict(np.load(file, allow_pickle=False))
+        header = json.loads(arrays.pop("header").item())
+        found = header.pop("format"), header.pop("version")
+    except (OSError, EOFError, ValueError, KeyError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+        raise PclipError(
+            f"{path} is damaged ({error}). Restore it from git, or delete it and make it again."
+        ) from error
+    if found != (kind, version):
+        raise PclipError(f"{path} holds {found[0]} version {found[1]}; this pclip reads {kind} version {version}.")
+    return header, arrays

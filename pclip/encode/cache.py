@@ -1,0 +1,119 @@
+"""The embedding cache: one SQLite file of checksummed values, bounded by dropping the least recently used.
+
+SQLite's transactions make writes atomic and let processes share the file. It keeps its default rollback journal,
+since write-ahead logging does not work on network file systems, where many home folders are.
+"""
+
+import math
+import os
+import sqlite3
+import time
+import zlib
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import TypeVar
+
+from pclip.errors import PclipError
+from pclip.paths import cache_folder
+
+T = TypeVar("T")
+
+VERSION = 1  # in the file's name, so that releases with different formats never open each other's
+DEFAULT_GIGABYTES = 5.0
+SCHEMA = """
+    PRAGMA page_size = 8192;
+    CREATE TABLE IF NOT EXISTS entries (key BLOB UNIQUE, kind TEXT, used INTEGER, checksum INTEGER, value BLOB);
+    CREATE INDEX IF NOT EXISTS by_use ON entries (used);
+"""
+KEYS_A_QUERY = 900
+
+
+def configured_limit() -> int:
+    """The bound in bytes, from `PCLIP_CACHE_GB`."""
+    setting = os.environ.get("PCLIP_CACHE_GB") or DEFAULT_GIGABYTES
+    try:
+        if 0 < float(setting) < math.inf:
+            return int(float(setting) * 1e9)
+    except ValueError:
+        pass
+    raise PclipError(f"PCLIP_CACHE_GB must be a positive number of gigabytes, such as 2.5, not {setting!r}.")
+
+
+def _hour() -> int:
+    """Use is dated to the hour, so that reading an entry again seldom means writing it."""
+    return int(time.time() // 3600)
+
+
+def _checksum(key: bytes, value: bytes) -> int:
+    return zlib.crc32(value, zlib.crc32(key))
+
+
+def _bytes_in_use(db: sqlite3.Connection) -> int:
+    pages, free, size = (db.execute(f"PRAGMA {x}").fetchone()[0] for x in ("page_count", "freelist_count", "page_size"))
+    return (pages - free) * size
+
+
+class Cache:
+    """Bytes by key. The caller's key must cover everything that decides the value."""
+
+    def __init__(self, folder: Path | None = None, limit: int | None = None) -> None:
+        self.path = (folder or cache_folder()) / f"embeddings-v{VERSION}.sqlite"
+        self.limit = limit or configured_limit()
+
+    def get(self, keys: Sequence[bytes]) -> dict[bytes, bytes]:
+        """The values that are present and undamaged."""
+
+        def select(db: sqlite3.Connection) -> dict[bytes, bytes]:
+            found, aged, now = {}, [], _hour()
+            for start in range(0, len(keys), KEYS_A_QUERY):
+                some = keys[start : start + KEYS_A_QUERY]
+                query = "SELECT key, used, checksum, CAST(value AS BLOB) FROM entries WHERE key IN ({})"
+                for key, used, checksum, value in db.execute(query.format(",".join("?" * len(some))), some):
+                    if value and checksum == _checksum(key, value):
+                        found[key] = value
+                        if used != now:
+                            aged.append((now, key))
+            if aged:
+                db.executemany("UPDATE entries SET used = ? WHERE key = ?", aged)
+            return found
+
+        return self._transact(select)
+
+    def put(self, kind: str, values: dict[bytes, bytes]) -> None:
+        """Store all of the values or none. `kind` labels them in `contents`."""
+
+        def insert(db: sqlite3.Connection) -> None:
+            now = _hour()
+            rows = ((key, kind, now, _checksum(key, value), value) for key, value in values.items())
+            db.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?)", rows)
+            evict = "DELETE FROM entries WHERE rowid IN (SELECT rowid FROM entries ORDER BY used, rowid LIMIT 64)"
+            while _bytes_in_use(db) > self.limit and db.execute(evict).rowcount:
+                pass
+
+        self._transact(insert)
+
+    def contents(self) -> list[tuple[str, int, int]]:
+        """Each kind of entry, with its count and its values' bytes."""
+        query = "SELECT kind, count(*), sum(length(value)) FROM entries GROUP BY kind"
+        return self._transact(lambda db: db.execute(query).fetchall())
+
+    def clear(self) -> None:
+        """Drop every entry and give the space back. Other processes carry on, and other files are left alone."""
+        self._transact(lambda db: db.executescript("DELETE FROM entries; VACUUM;"))
+
+    def _transact(self, work: Callable[[sqlite3.Connection], T], retry: bool = True) -> T:
+        """Run `work` as one transaction. A file that is damaged as a whole is started again."""
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            with closing(sqlite3.connect(self.path, timeout=600)) as db, db:
+                db.executescript(SCHEMA)
+                return work(db)
+        except (OSError, sqlite3.Error) as error:
+            if retry and getattr(error, "sqlite_errorname", "").startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+                self.path.unlink(missing_ok=True)
+                return self._transact(work, retry=False)
+            raise PclipError(
+                f"Cannot use the cache in {self.path.parent}: {error}. Free some space, or set PCLIP_CACHE to "
+                "another folder."
+            ) from error

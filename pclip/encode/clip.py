@@ -1,0 +1,196 @@
+"""`load` and `Clip`: a model whose two encoders run on the tuned towers, behind the cache."""
+
+import hashlib
+import os
+import time
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import open_clip
+import torch
+from PIL import Image
+from torch import Tensor
+from torch.nn import functional as F
+
+from pclip.encode import hardware, models, pixels, vision
+from pclip.encode.cache import Cache
+from pclip.encode.text import Batches, SharedPrefixTower, StockTextTower
+from pclip.errors import PclipError
+from pclip.progress import progress
+
+LIBRARIES = ("open_clip_torch", "torch", "torchvision", "pillow")
+SECONDS_BETWEEN_SAVES = 5
+KEYS_A_LOOKUP = 16384
+
+# The code that computes an embedding is part of its key, so an upgrade or an edit cannot bring back an old value.
+_MODULES = ("clip", "hardware", "models", "pixels", "prefix_tree", "text", "transformer", "vision")
+_CODE = hashlib.sha256(b"".join(Path(__file__).with_name(f"{name}.py").read_bytes() for name in _MODULES)).hexdigest()
+
+
+def load(
+    name: str = "ViT-B-32",
+    *,
+    pretrained: str | None = "openai",
+    device: str | torch.device | None = None,
+    precision: str | None = None,
+    cache: Cache | bool = True,
+) -> "Clip":
+    """Load an open_clip model, downloading its weights on first use.
+
+    Args:
+        name: `ViT-B-32`, `ViT-B-16`, `RN50`, `ViT-L-14` or any other open_clip name. `ViT-B/32` works too.
+        pretrained: an open_clip tag or a checkpoint file. None gives random weights.
+        device: by default CUDA, Apple's GPU or the CPU, whichever is there first.
+        precision: `float32`, `bfloat16` or `float16`. By default, the fastest on this device that is known to stay
+            within a cosine of 0.9995 of float32 for the tower.
+        cache: False stores nothing on disk.
+    """
+    store = Cache() if cache is True else cache or None
+    return Clip(models.canonical_name(name), pretrained, hardware.choose_device(device), precision, store)
+
+
+def imagenet_templates() -> list[str]:
+    """OpenAI's 80 templates, for `Classifier(templates=...)`."""
+    return [template("{class}") for template in open_clip.OPENAI_IMAGENET_TEMPLATES]
+
+
+class Clip:
+    """Both encoders of one model. Make it with `load`.
+
+    Attributes:
+        logit_scale: what a cosine is multiplied by before any exponential; 100 for OpenAI's weights.
+        model: the stock open_clip module, in float32. Read it, but do not change its weights.
+    """
+
+    def __init__(
+        self, name: str, pretrained: str | None, device: torch.device, precision: str | None, cache: Cache | None
+    ) -> None:
+        self.name, self.pretrained, self.device, self.cache = name, pretrained, device, cache
+        checked = pretrained == "openai" and name in models.BACKBONES
+        self.text_precision = precision or (hardware.fastest_precision(device) if checked else "float32")
+        self.image_precision = precision or ("float32" if name == "RN50" else self.text_precision)
+        self._text_dtype, self._image_dtype = map(hardware.dtype_of, (self.text_precision, self.image_precision))
+        self.model, self._preprocess, self._tokenizer = models.create(name, pretrained, device)
+        self.logit_scale = float(self.model.logit_scale.exp())
+        self.width: int = self.model.embed_dim
+
+    def __repr__(self) -> str:
+        return f"Clip({self.name}, {self.pretrained} weights, on {self.device})"
+
+    def encode_text(self, texts: str | Iterable[str]) -> Tensor:
+        """Float32 unit rows on the CPU, [texts, width], in the order given. An over-long text is an error."""
+        prompts = [texts] if isinstance(texts, str) else list(texts)
+
+        def encode(rows: list[int]) -> Batches:
+            for positions, features in self._text_tower([prompts[row] for row in rows]):
+                yield [rows[position] for position in positions], features
+
+        contents = [prompt.encode(errors="surrogatepass") for prompt in prompts]
+        return self._embed(f"{self.name} text, {self.text_precision}", "prompts", contents, encode)
+
+    def encode_images(self, images: pixels.Source | Iterable[pixels.Source], preprocessing: str = "clip") -> Tensor:
+        """Float32 unit rows on the CPU, [images, width], for paths or PIL images, in the order given."""
+        sources = [images] if isinstance(images, str | os.PathLike | Image.Image) else list(images)
+        preprocess = pixels.preprocessing(preprocessing, self._preprocess)
+        digests = [pixels.content_digest(source) for source in sources]
+
+        def prepare(row: int) -> Tensor:
+            return preprocess(pixels.decode(sources[row], digests[row]))
+
+        def encode(rows: list[int]) -> Batches:
+            workers = torch.get_num_threads() if self.device.type != "cpu" else max(1, torch.get_num_threads() // 4)
+            for some, batch in pixels.decode_ahead(prepare, rows, vision.batch_size(self.model, self.device), workers):
+                yield some, self._image_tower(batch.to(self.device))
+
+        kind = f"{self.name} images, {preprocessing} preprocessing, {self.image_precision}"
+        return self._embed(kind, "images", digests, encode)
+
+    @cached_property
+    def weights_digest(self) -> str:
+        """SHA-256 over the weights as loaded, whatever file or tag they came from."""
+
+        def digest(item: tuple[str, Tensor]) -> bytes:
+            name, tensor = item
+            return (
+                f"{name} {tuple(tensor.shape)}".encode() + hashlib.sha256(tensor.cpu().flatten().numpy().data).digest()
+            )
+
+        with ThreadPoolExecutor(torch.get_num_threads()) as pool:
+            return hashlib.sha256(b"".join(pool.map(digest, sorted(self.model.state_dict().items())))).hexdigest()
+
+    @cached_property
+    def _identity(self) -> str:
+        """All that decides an embedding, apart from the input, its preprocessing's name and the precision."""
+        heads = [getattr(module, "num_heads", None) for module in self.model.modules()]
+        pooling = [getattr(module, "pool_type", None) for module in self.model.modules()]
+        text = [getattr(self.model, "text_pool_type", None), getattr(self.model, "attn_mask", None) is None]
+        tokens = self._tokenizer(["A photo_of Été, 42!"]).tolist()
+        settings = [self.model, heads, pooling, text, tokens, open_clip.get_model_preprocess_cfg(self.model)]
+        return repr([self.weights_digest, settings, self.device.type, _CODE, [version(name) for name in LIBRARIES]])
+
+    @cached_property
+    def _text_tower(self) -> Callable[[Sequence[str]], Batches]:
+        tower: Any = SharedPrefixTower if SharedPrefixTower.fits(self.model, self._tokenizer) else StockTextTower
+        return tower(self.model, self._tokenizer, self.device, self._text_dtype)
+
+    @cached_property
+    def _image_tower(self) -> Callable[[Tensor], Tensor]:
+        return vision.image_tower(self.model, self.device, self._image_dtype)
+
+    @torch.no_grad()
+    def _embed(self, kind: str, unit: str, contents: list[bytes], encode: Callable[[list[int]], Batches]) -> Tensor:
+        """Look each distinct content up, encode the rest, and save them as they finish.
+
+        Fresh values pass through float16 as stored ones do, so a first run equals a second.
+        """
+        first_row: dict[bytes, int] = {}
+        order = [first_row.setdefault(content, row) for row, content in enumerate(contents)]
+        values = np.empty((len(contents), self.width), "<f2")
+        missing, keys = list(first_row.values()), {}
+        if self.cache:
+            namespace = hashlib.sha256(f"{kind} {self._identity}".encode()).digest()
+            keys = {row: hashlib.sha256(namespace + contents[row]).digest()[:16] for row in missing}
+            missing = _restore(self.cache, keys, values)
+
+        unsaved: list[int] = []
+        saved_at = time.monotonic()
+
+        def save() -> None:
+            if self.cache and unsaved:
+                self.cache.put(kind, {keys[row]: values[row].tobytes() for row in unsaved})
+            unsaved.clear()
+
+        with progress(len(missing), self.name, unit) as bar:
+            try:
+                for rows, features in encode(missing) if missing else ():
+                    if not features.isfinite().all():
+                        raise PclipError(f"The encoder overflowed ({kind}). Load it with precision='float32'.")
+                    values[list(rows)] = F.normalize(features.float(), dim=-1).cpu().numpy()
+                    unsaved += rows
+                    bar.update(len(rows))
+                    if time.monotonic() - saved_at > SECONDS_BETWEEN_SAVES:
+                        save()
+                        saved_at = time.monotonic()
+            finally:  # an interruption or a bad file loses nothing that was finished
+                save()
+        embeddings = torch.from_numpy(values[order]).float()
+        return embeddings.div_(embeddings.norm(dim=-1, keepdim=True))
+
+
+def _restore(cache: Cache, keys: dict[int, bytes], values: np.ndarray) -> list[int]:
+    """Fill the rows of `values` that the cache holds, and return the others."""
+    rows, missing = list(keys), []
+    for start in range(0, len(rows), KEYS_A_LOOKUP):
+        some = rows[start : start + KEYS_A_LOOKUP]
+        found = cache.get([keys[row] for row in some])
+        for row in some:
+            if keys[row] in found:
+                values[row] = np.frombuffer(found[keys[row]], values.dtype)
+            else:
+                missing.append(row)
+    return missing

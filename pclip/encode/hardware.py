@@ -1,0 +1,36 @@
+"""The choice of device and precision."""
+
+import torch
+
+from pclip.errors import PclipError, unknown
+
+PRECISIONS = {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16}
+
+
+def choose_device(name: str | torch.device | None = None) -> torch.device:
+    """The named device, or else CUDA, Apple's GPU or the CPU, whichever is there first."""
+    if name is None:
+        name = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+    try:
+        return torch.empty(0, device=name).device
+    except (RuntimeError, AssertionError) as error:
+        raise PclipError(f"The device {name!r} cannot be used here: {str(error).splitlines()[0]}") from error
+
+
+def fastest_precision(device: torch.device) -> str:
+    """The narrowest format that the device multiplies natively. Emulated ones are slower than float32."""
+    if device.type != "cpu":
+        return "float16"
+    return "bfloat16" if torch.cpu._is_avx512_bf16_supported() else "float32"
+
+
+def dtype_of(precision: str) -> torch.dtype:
+    if precision not in PRECISIONS:
+        raise unknown("precision", precision, PRECISIONS)
+    return PRECISIONS[precision]
+
+
+def autocast(device: torch.device, dtype: torch.dtype) -> torch.autocast:
+    """Runs stock modules at a precision, as a context manager or a decorator."""
+    reduced = dtype != torch.float32
+    return torch.autocast(device.type, dtype if reduced else None, enabled=reduced)

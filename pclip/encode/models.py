@@ -1,0 +1,58 @@
+"""Model names, and loading their weights through open_clip."""
+
+import os
+from typing import Any
+
+import open_clip
+import torch
+
+from pclip.errors import PclipError, unknown
+
+BACKBONES = ("ViT-B-32", "ViT-B-16", "RN50", "ViT-L-14")  # the paper's, in the order of its Table 7
+QUICK_GELU = "-quickgelu"
+
+
+def canonical_name(name: str) -> str:
+    """open_clip's spelling of a model's name: `vit-b/32` is `ViT-B-32`."""
+    if ":" in name:  # hf-hub: or local-dir:
+        return name
+    known = {model.casefold(): model for model in open_clip.list_models()}
+    spelling = name.strip().replace("/", "-").replace("@", "-").casefold()
+    if spelling not in known:
+        raise unknown("model", name, known.values())
+    return known[spelling]
+
+
+def architecture_for(name: str, pretrained: str | None) -> str:
+    """The architecture that the weights were trained in.
+
+    OpenAI's need QuickGELU. Given the plain name, open_clip only warns, and loses several points of accuracy.
+    """
+    if pretrained is None or ":" in name or os.path.isfile(pretrained):  # noqa: PTH113
+        return name
+    plain = name.removesuffix(QUICK_GELU)
+    config = open_clip.get_pretrained_cfg(plain, pretrained) or open_clip.get_pretrained_cfg(name, pretrained)
+    if not config:
+        raise unknown(f"set of weights for {name}:", pretrained, open_clip.list_pretrained_tags_by_model(name))
+    return plain + QUICK_GELU if config.get("quick_gelu") else plain
+
+
+def create(name: str, pretrained: str | None, device: torch.device) -> tuple[Any, Any, Any]:
+    """The frozen float32 model, its preprocessing and its tokenizer."""
+    architecture = architecture_for(name, pretrained)
+    try:
+        with torch.random.fork_rng(devices=[]):  # initialising the layers must not move the user's random stream
+            model, _, preprocess = open_clip.create_model_and_transforms(
+                architecture,
+                pretrained=None if ":" in name else pretrained,
+                device=device,
+                require_pretrained=pretrained is not None,
+                pretrained_text=False,
+            )
+        tokenizer = open_clip.get_tokenizer(architecture)
+    except (OSError, RuntimeError, ImportError) as error:
+        raise PclipError(
+            f"Cannot load {name}. The first use of a model downloads it from huggingface.co, which needs the network "
+            f"and disk space. open_clip says: {str(error).splitlines()[0]}"
+        ) from error
+    return model.eval().requires_grad_(False), preprocess, tokenizer

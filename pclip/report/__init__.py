@@ -1,0 +1,1 @@
+"""Result rows to pages: figures, tables, prose and the book build."""

@@ -1,0 +1,101 @@
+import json
+import os
+import shutil
+
+import open_clip
+import pytest
+import torch
+from hypothesis import settings
+
+import pclip
+from pclip import paths
+from pclip.datasets.layouts import open_split
+from pclip.report.photos import CREDITS, photograph
+
+settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
+settings.load_profile("quick")
+
+VISION = {"image_size": 224, "layers": 2, "width": 64, "patch_size": 56, "head_width": 32}
+TEXT = {"context_length": 77, "vocab_size": 49408, "width": 32, "heads": 2, "layers": 3}
+TINY = {
+    "tiny": {"quick_gelu": True},
+    "tiny-gelu": {},
+    "tiny-one-head": {"quick_gelu": True, "text_cfg": TEXT | {"heads": 1}},
+    "tiny-bidirectional": {"text_cfg": TEXT | {"no_causal_mask": True}, "vision_cfg": VISION | {"pool_type": "avg"}},
+    "tiny-scaled": {"text_cfg": TEXT | {"ls_init_value": 0.5}, "vision_cfg": VISION | {"ls_init_value": 0.5}},
+    "tiny-custom": {"custom_text": True},
+}
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    os.environ["PCLIP_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+    os.environ.pop("PCLIP_CACHE_GB", None)
+
+
+@pytest.fixture(scope="session")
+def load_tiny(tmp_path_factory):
+    """Loads small random-weight models, for tests of plumbing. Equal seeds give equal weights."""
+    folder = tmp_path_factory.mktemp("models")
+    for name, changes in TINY.items():
+        config = {"embed_dim": 16, "vision_cfg": VISION, "text_cfg": TEXT} | changes
+        (folder / f"{name}.json").write_text(json.dumps(config))
+    open_clip.add_model_config(folder)
+
+    def load(name="tiny", seed=0, **options):
+        torch.manual_seed(seed)
+        return pclip.load(name, **{"pretrained": None, "device": "cpu", "cache": False} | options)
+
+    return load
+
+
+@pytest.fixture(scope="session")
+def tiny(load_tiny):
+    return load_tiny()
+
+
+@pytest.fixture(scope="session")
+def b32(private_cache):
+    return pclip.load("ViT-B/32")
+
+
+@pytest.fixture(scope="session")
+def photos(tmp_path_factory):
+    """Openly licensed photographs, as JPEG files."""
+    folder = tmp_path_factory.mktemp("photos")
+    for name in CREDITS:
+        photograph(name)[0].save(folder / f"{name}.jpg")
+    return sorted(folder.iterdir())
+
+
+@pytest.fixture
+def sample():
+    """Opens a split under PCLIP_DATA, or skips the test if it is not there."""
+
+    def open_or_skip(dataset, split):
+        try:
+            return open_split(dataset, split)
+        except pclip.PclipError:
+            pytest.skip(f"needs {dataset} {split} under PCLIP_DATA")
+
+    return open_or_skip
+
+
+@pytest.fixture
+def own_data(tmp_path, monkeypatch):
+    """An empty stand-in for the project's bundle and recorded results."""
+    monkeypatch.setattr(paths, "DATA", tmp_path / "project-data")
+    return paths.DATA
+
+
+@pytest.fixture
+def miniature(tmp_path, monkeypatch, photos):
+    """A data root in Waterbirds' layout: one training row, and three test rows."""
+    folder = tmp_path / "root" / "waterbird_complete95_forest2water2"
+    shutil.copytree(photos[0].parent, folder / "birds")
+    (folder / "metadata.csv").write_text(
+        "img_id,img_filename,y,split,place\n"
+        "1,birds/chelsea.jpg,0,2,1\n2,birds/coffee.jpg,1,2,1\n3,birds/rocket.jpg,1,2,0\n4,birds/rocket.jpg,0,0,0\n"
+    )
+    monkeypatch.setenv("PCLIP_DATA", str(folder.parent))
+    return folder

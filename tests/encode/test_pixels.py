@@ -1,0 +1,63 @@
+import threading
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+
+from pclip import PclipError
+from pclip.encode import pixels
+
+
+def reread(image, path, **options):
+    image.save(path, **options)
+    return np.asarray(pixels.decode(path, pixels.content_digest(path)))
+
+
+def test_a_phones_rotation_is_applied(photos, tmp_path):
+    upright, exif = Image.open(photos[0]), Image.Exif()
+    exif[0x0112] = 6
+    assert (reread(upright.rotate(90, expand=True), tmp_path / "a.png", exif=exif) == upright).all()
+
+
+def test_sixteen_bits_are_scaled_not_clipped(photos, tmp_path):
+    grey = np.asarray(Image.open(photos[0]).convert("L"))
+    assert (reread(Image.fromarray(grey.astype(np.uint16) * 257), tmp_path / "a.png") == grey[..., None]).all()
+
+
+def test_transparency_is_white(tmp_path):
+    assert (reread(Image.new("RGBA", (4, 4)), tmp_path / "a.png") == 255).all()
+
+
+def test_the_authors_preprocessing_by_hand(photos):
+    image, mean = Image.open(photos[0]), np.array([0.485, 0.456, 0.406])
+    cropped = np.asarray(image.resize((256, 256), Image.Resampling.BILINEAR))[16:240, 16:240] / 255
+    ours = pixels.preprocessing("authors-waterbirds", None)(image)
+    assert np.allclose(ours.permute(1, 2, 0), (cropped - mean) / mean, atol=1e-5)
+
+
+@pytest.mark.parametrize("length", [None, 0, 2000])
+def test_missing_empty_and_truncated_files_are_named(tiny, photos, tmp_path, length):
+    if length is not None:
+        (tmp_path / "bad.jpg").write_bytes(photos[0].read_bytes()[:length])
+    with pytest.raises(PclipError, match=r"bad\.jpg"):
+        tiny.encode_images([photos[0], tmp_path / "bad.jpg"])
+
+
+def test_a_file_that_changes_midway_is_refused(photos):
+    with pytest.raises(PclipError, match="changed while"):
+        pixels.decode(photos[0], pixels.content_digest(photos[1]))
+
+
+def test_the_next_batch_is_decoded_while_this_one_is_in_use():
+    loaded = [threading.Event() for _ in range(5)]
+
+    def load(row):
+        loaded[row].set()
+        return torch.tensor(row)
+
+    batches = pixels.decode_ahead(load, range(5), size=2, workers=2)
+    assert next(batches)[1].tolist() == [0, 1]
+    assert loaded[3].wait(10)
+    assert not loaded[4].is_set()
+    assert [batch.tolist() for _, batch in batches] == [[2, 3], [4]]
