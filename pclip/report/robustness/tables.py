@@ -1,0 +1,122 @@
+"""The chapter's tables."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+from IPython.display import HTML
+from markupsafe import Markup
+
+from pclip.report.page import badge, cell, listing, number, table
+from pclip.report.robustness.rows import by_group, distinct, lines, measured, protocols
+from pclip.report.scoreboard import METRIC_NAMES
+from pclip.study.claims import claims, verdicts
+from pclip.study.results import NOT_RUN, one, select
+from pclip.study.robustness import GAINS, KNOWN, KNOWN_OVER_WRONG, LEVELS, MEANINGLESS, OVER_CONTROL, WRONG
+from pclip.study.waterbirds import MINORITY, PERCEPTION, PLAIN, TRAIN
+
+Rows = list[Sequence[str] | str]
+
+
+def sample(results: pd.DataFrame) -> str:
+    return f"{measured(results)['n'].max():,} test images, with 95% intervals"
+
+
+def beside_published(row: Any) -> list[str]:
+    """The paper's figure, then ours, ticked if its interval holds the paper's."""
+    return [number(row.published, digits=2), cell(row, "matches" if row.low <= row.published <= row.high else "")]
+
+
+def table_7(results: pd.DataFrame) -> HTML:
+    """Table 7 three times over: as published, under the standard protocol, and under the inferred one."""
+    test, rows = select(results, dataset="waterbirds"), Rows()
+    for model in distinct(test, "model"):
+        rows.append(model)
+        for label, columns in lines(results).items():
+            row = [label]
+            for metric in LEVELS:
+                standard, inferred = (
+                    beside_published(one(test, model=model, protocol=protocol, metric=metric, **columns))
+                    for protocol in ("standard", "inferred")
+                )
+                row += [*standard, inferred[1]]
+            rows.append(row)
+    heads = [
+        Markup("<small>{}</small><br>{}").format(METRIC_NAMES[metric], source)
+        for metric in LEVELS
+        for source in ("paper", "standard", "inferred")
+    ]
+    caption = f"Accuracy (%) on {sample(results)}. A tick marks an interval that holds the paper's figure."
+    return table(["", *heads], rows, caption)
+
+
+def groups(results: pd.DataFrame, protocol: str) -> HTML:
+    """Each group's accuracy."""
+    found = by_group(results, protocol=protocol, metric="accuracy")
+    sizes, rows = found.groupby("group")["n"].first(), Rows()
+    for model in distinct(found, "model"):
+        rows.append(model)
+        for label, columns in lines(results).items():
+            rows.append([label, *(cell(one(found, model=model, group=group, **columns)) for group in sizes.index)])
+    heads = [Markup("{}<br><small>{:,} images</small>").format(group, n) for group, n in sizes.items()]
+    return table(["", *heads], rows, f"Accuracy (%) under the {protocol} protocol, with 95% intervals.")
+
+
+def gains(results: pd.DataFrame) -> HTML:
+    """The comparisons that decide R2."""
+    decided, rows = verdicts(results, claims()["R2"]), Rows()
+    decided = decided[decided["origin"] != NOT_RUN]
+    for (model, factor), same in decided.groupby(["model", "factor"], sort=False):
+        pair = [one(same, metric=metric) for metric in GAINS]
+        rows.append([f"{model}, {factor}", *(part for row in pair for part in (cell(row), badge(row.direction)))])
+    caption = f"Points gained over plain CLIP under the standard protocol, paired on {sample(results)}."
+    return table(["", "Gain in average", "", "Gain in worst group", ""], rows, caption)
+
+
+def controls(results: pd.DataFrame, protocol: str) -> HTML:
+    """Every control's gains, and PerceptionCLIP's lead over meaningless suffixes."""
+    found, rows = measured(results, protocol=protocol, metric=GAINS), Rows()
+    models = distinct(found, "model")
+    kinds = [(KNOWN, ""), (WRONG, ""), (KNOWN_OVER_WRONG, "")]
+    kinds += [(method, f) for f in distinct(found, "factor") for method in (PERCEPTION, MEANINGLESS, OVER_CONTROL)]
+    for metric in GAINS:
+        rows.append(METRIC_NAMES[metric].capitalize())
+        for method, factor in kinds:
+            same = select(found, method=method, factor=factor, metric=metric)
+            label = ": ".join(filter(None, [factor, method]))
+            rows.append([label, *(cell(one(same, model=model)) for model in models)])
+    caption = (
+        f"Points gained, over plain CLIP unless stated, under the {protocol} protocol, paired on {sample(results)}."
+    )
+    return table(["", *models], rows, caption)
+
+
+def changes(results: pd.DataFrame) -> HTML:
+    """The worst group under each single change of protocol."""
+    found, rows = measured(results, protocol=protocols(results), metric="worst_group"), Rows()
+    for model in distinct(found, "model"):
+        rows.append(model)
+        for label, columns in lines(results).items():
+            same = select(found, model=model, **columns)
+            pairs = [beside_published(one(same, protocol=protocol)) for protocol in protocols(results)]
+            rows.append([label, pairs[0][0], *(ours for _, ours in pairs)])
+    heads = [protocol.removeprefix("standard + ") for protocol in protocols(results)]
+    return table(
+        ["", "paper", *heads],
+        rows,
+        f"Worst-group accuracy (%) on {sample(results)}. The middle columns each make one change.",
+    )
+
+
+def scripts(results: pd.DataFrame) -> HTML:
+    """The check against the authors' scripts."""
+    found, rows = select(results, dataset=TRAIN), Rows()
+    for label, columns in lines(results).items():
+        each = [one(found, group=group, **columns) for group in MINORITY]
+        worst = one(found, metric="worst_group", **columns)
+        rows.append([label, *map(cell, each), number(worst.value, digits=2), number(worst.published, digits=2)])
+    sizes = listing(f"{one(found, group=group, method=PLAIN).n} of {group}" for group in MINORITY)
+    caption = f"ViT-B-32's accuracy (%) on training images ({sizes}), with 95% intervals."
+    if (found["origin"] == NOT_RUN).any():
+        caption += " These settings have no record: with the images, `--recompute` fills the missing rows."
+    return table(["", *MINORITY, "The lower", "Published"], rows, caption)

@@ -1,0 +1,1 @@
+"""The experiments: one module a chapter, each returning tidy result rows."""

@@ -1,0 +1,70 @@
+"""The claims under test, from `data/claims.csv`, and the two verdicts on each comparison that bears on one."""
+
+import math
+from dataclasses import dataclass
+
+import pandas as pd
+
+from pclip.paths import DATA
+from pclip.study.results import KEYS, NOT_RUN, select
+
+STANDARD = "standard"
+SUPPORTED, CONTRADICTED, INCONCLUSIVE = "supported", "contradicted", "inconclusive"
+DIRECTIONS = (SUPPORTED, CONTRADICTED, INCONCLUSIVE, NOT_RUN)
+NO_FIGURE, MISSED = "none published", "missed"
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A statement, and its test: the claim's rows with one of `metrics` should lie above `threshold`."""
+
+    id: str
+    claim: str
+    source: str
+    chapter: str
+    metrics: list[str]
+    threshold: float
+
+
+def claims() -> dict[str, Claim]:
+    table = pd.read_csv(DATA / "claims.csv", dtype=str, keep_default_na=False)
+    return {
+        row.id: Claim(row.id, row.claim, row.source, row.chapter, row.metrics.split(), float(row.threshold or 0))
+        for row in table.itertuples()
+    }
+
+
+def direction(low: float, high: float, threshold: float = 0.0) -> str:
+    """Whether an interval lies wholly on the claimed side of the threshold, wholly on the other, or neither."""
+    if math.isnan(low):
+        return NOT_RUN
+    return SUPPORTED if low > threshold else CONTRADICTED if high < threshold else INCONCLUSIVE
+
+
+def covers(rows: pd.DataFrame) -> pd.Series:
+    """Whether each row's interval holds its published figure."""
+    return rows["published"].between(rows["low"], rows["high"])
+
+
+def figure(rows: pd.DataFrame) -> str:
+    """The protocols under which one comparison's interval holds the published figure."""
+    if (rows["origin"] == NOT_RUN).all():
+        return NOT_RUN
+    if rows["published"].isna().all():
+        return NO_FIGURE
+    return " and ".join(rows["protocol"][covers(rows)]) or MISSED
+
+
+def verdicts(results: pd.DataFrame, claim: Claim) -> pd.DataFrame:
+    """The standard-protocol rows that decide a claim, with `direction` and `figure` added.
+
+    Other protocols may be fitted to the published numbers, so they can explain a figure but never set a direction.
+    """
+    rows = select(results, claim=claim.id, metric=claim.metrics, group="")
+    comparison = [key for key in KEYS if key != "protocol"]
+    decided = [
+        select(same, protocol=STANDARD).assign(figure=figure(same))
+        for _, same in rows.groupby(comparison, sort=False, dropna=False)
+    ]
+    table = pd.concat(decided) if decided else rows.assign(figure="")
+    return table.assign(direction=[direction(row.low, row.high, claim.threshold) for row in table.itertuples()])

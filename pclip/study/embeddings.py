@@ -1,0 +1,75 @@
+"""Where an experiment's image embeddings come from: the bundle, or the user's own copy of a set."""
+
+import hashlib
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import lru_cache
+from importlib.metadata import version
+from pathlib import Path
+
+from pclip.datasets.layouts import Labels, how_to_get, layout_of, open_split
+from pclip.encode import bundle
+from pclip.encode.clip import LIBRARIES, Clip, load
+from pclip.encode.models import BACKBONES, canonical_name
+from pclip.encode.pixels import content_digest
+from pclip.errors import PclipError, unknown
+
+SOURCES = ("bundle", "images")
+
+
+@lru_cache(maxsize=1)
+def model(name: str) -> Clip:
+    """OpenAI's weights for a backbone. The last one stays loaded."""
+    return load(name)
+
+
+def key_for(dataset: str, split: str | None, name: str, preprocessing: str) -> bundle.Key:
+    """The key for names as a user types them. The default split is the one that is evaluated."""
+    dataset = dataset.lower()
+    return bundle.Key(dataset, split or layout_of(dataset).splits[-1], canonical_name(name), preprocessing)
+
+
+def encode(clip: Clip, folder: Path, labels: Labels, preprocessing: str) -> bundle.Embedded:
+    """The images' embeddings, with what someone would need to make them again or to see why theirs differ."""
+    files = [folder / file for file in labels.files]
+    embeddings = clip.encode_images(files, preprocessing)
+    provenance = {
+        "images_sha256": hashlib.sha256(b"".join(map(content_digest, files))).hexdigest(),
+        "weights": clip.pretrained,
+        "weights_sha256": clip.weights_digest,
+        "precision": clip.image_precision,
+        "device": clip.device.type,
+        "versions": {name: version(name) for name in ("pclip", *LIBRARIES)},
+        "date": datetime.now(UTC).date().isoformat(),
+    }
+    return bundle.Embedded(labels, embeddings, provenance)
+
+
+def encode_split(key: bundle.Key, export_from: str | None = None) -> bundle.Embedded:
+    """Encode the user's copy through the cache. Given where that copy came from, also write it to the bundle."""
+    folder, labels = open_split(key.dataset, key.split)
+    if export_from is not None:
+        if key.model not in BACKBONES:
+            raise PclipError(f"The bundle holds only {', '.join(BACKBONES)}, not {key.model}.")
+        bundle.check_replaceable(key, labels)
+    embedded = encode(model(key.model), folder, labels, key.preprocessing)
+    if export_from is not None:
+        bundle.write(key, replace(embedded, provenance={"images_from": export_from} | embedded.provenance))
+    return embedded
+
+
+def embeddings_for(key: bundle.Key, source: str) -> bundle.Embedded | None:
+    """From `bundle` or from `images`. None if the bundle was asked and does not have them."""
+    if source not in SOURCES:
+        raise unknown("source", source, SOURCES)
+    if source == "images":
+        return encode_split(key)
+    return bundle.read(key) if key.path.exists() else None
+
+
+def not_bundled(dataset: str, models: list[str]) -> PclipError:
+    """The error for an experiment with nothing to run on."""
+    return PclipError(
+        f"The bundle has no {dataset} embeddings for {', '.join(models)}. {how_to_get(dataset)} Then set the "
+        "parameter source to images."
+    )

@@ -1,0 +1,118 @@
+"""Waterbirds' protocols and published figures, and the check of our code against the authors' scripts."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+
+from pclip import stats
+from pclip.classifier import Classifier
+from pclip.datasets.layouts import open_split
+from pclip.datasets.vocabularies import read_vocabulary
+from pclip.encode.bundle import Embedded
+from pclip.encode.clip import Clip, load
+from pclip.factors import SINGLE_TEMPLATE, Factor
+from pclip.study import embeddings, results
+from pclip.study.claims import STANDARD
+from pclip.study.recorded import Outcomes, recorded
+
+PLAIN, PERCEPTION = "CLIP", "PerceptionCLIP"
+GROUND = Factor("background", ["on land", "on water"])
+MINORITY = ("landbird on water", "waterbird on land")
+TRAIN, WITHOUT_Y = "waterbirds-train", "standard + without y"
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """The choices that the paper leaves open."""
+
+    name: str
+    preprocessing: str = "clip"
+    template: str = SINGLE_TEMPLATE
+    generic: str | None = None  # the word for inferring the context without y
+
+
+SCRIPTS = Protocol("authors' scripts", "authors-waterbirds")
+INFERRED = Protocol("inferred", "authors-waterbirds", "a picture of a {class}.", "bird")
+
+
+def protocols(template: str = SINGLE_TEMPLATE) -> list[Protocol]:
+    """The standard protocol, each of the inferred one's three changes alone, and the inferred one."""
+    standard = Protocol(STANDARD, template=template)
+    return [
+        standard,
+        replace(standard, name="standard + preprocessing", preprocessing=INFERRED.preprocessing),
+        replace(standard, name="standard + stem", template=INFERRED.template),
+        replace(standard, name=WITHOUT_Y, generic=INFERRED.generic),
+        INFERRED,
+    ]
+
+
+def outcomes(
+    clip: Clip,
+    data: Embedded,
+    protocol: Protocol,
+    factor: Factor | None = None,
+    temperature: float = 1.0,
+    known: list[str] | None = None,
+) -> np.ndarray:
+    """Whether each image is classified correctly. `known` fixes each image's value of the factor."""
+    options: dict[str, Any] = {"templates": protocol.template, "generic": protocol.generic, "temperature": temperature}
+    classifier = Classifier(clip, data.labels.classes, factor or (), **options)
+    posterior = classifier.infer(data.embeddings, {factor.name: known} if factor and known else None)
+    return posterior.predictions.numpy() == data.labels.labels
+
+
+def published(dataset: str, model: str, factor: Factor | None, metric: str) -> float | None:
+    """The paper's figure for plain CLIP or for one of its own lists. Gaps and gains come from two of its cells."""
+    if factor and factor != read_vocabulary("waterbirds").get(factor.name):
+        return None
+
+    def cell(factor: Factor | None, metric: str) -> float | None:
+        method, name = (PERCEPTION, factor.name) if factor else (PLAIN, "")
+        return results.published("7", dataset, model, method, name, metric)
+
+    if (stated := cell(factor, metric)) is not None:
+        return stated
+    first, second = {
+        "gap": (cell(factor, "accuracy"), cell(factor, "worst_group")),
+        "gain": (cell(factor, "accuracy"), cell(None, "accuracy")),
+        "worst_group_gain": (cell(factor, "worst_group"), cell(None, "worst_group")),
+    }.get(metric, (None, None))
+    return None if first is None or second is None else round(first - second, 2)
+
+
+def scripts_check(factors: Sequence[Factor], temperature: float, seed: int, recompute: bool) -> Iterator[results.Row]:
+    """ViT-B/32 as the authors' scripts run it, on the two minority groups of the *training* split.
+
+    The paper's long version reports these worst-group accuracies. The rows need images, so they are recorded.
+    """
+    model, precision = "ViT-B-32", "float32"
+
+    @cache
+    def encoded() -> tuple[Clip, Embedded]:
+        folder, labels = open_split("waterbirds", "train", groups=MINORITY)
+        clip = load(model, precision=precision)
+        return clip, embeddings.encode(clip, folder, labels, SCRIPTS.preprocessing)
+
+    def compute(factor: Factor | None) -> tuple[Outcomes, dict[str, Any]]:
+        clip, data = encoded()
+        correct = outcomes(clip, data, SCRIPTS, factor, temperature)
+        return {"files": data.labels.files, "groups": data.labels.groups, "correct": correct}, data.provenance
+
+    for factor in (None, *factors):
+        settings: dict[str, Any] = {"model": model, "precision": precision, "groups": MINORITY, **asdict(SCRIPTS)}
+        columns: dict[str, Any] = {"table": "7", "dataset": TRAIN, "model": model, "protocol": SCRIPTS.name}
+        if factor:
+            settings |= {"descriptions": list(factor.values.values()), "temperature": temperature}
+            columns |= {"factor": factor.name, "temperature": temperature}
+        found, origin = recorded(TRAIN, settings, partial(compute, factor), recompute)
+        columns["method"] = PERCEPTION if factor else PLAIN
+        for group in MINORITY:
+            estimate = stats.accuracy(found["correct"][found["groups"] == group]) if found else None
+            yield results.row(origin, estimate, **columns, group=group, metric="accuracy")
+        worst = stats.bootstrap(stats.worst_group, found["correct"], found["groups"], seed=seed) if found else None
+        figure = published(TRAIN, model, factor, "worst_group")
+        yield results.row(origin, worst, **columns, metric="worst_group", published=figure)

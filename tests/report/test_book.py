@@ -1,0 +1,84 @@
+"""One real build, with other parameters and awkward names."""
+
+import re
+
+import nbformat
+import pandas as pd
+import pytest
+
+from pclip import PclipError
+from pclip.report import book, chapters
+
+NAME = "=<script>alert($x$)</script>"
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("book")
+    (folder / "mine.toml").write_text(f'"{NAME}" = ["on land", "at sea"]')
+    typed = {"models": "vit-b/32", "vocabulary": str(folder / "mine.toml"), "temperature": "2", "draws": "2"}
+    return book.build(["robustness"], list(typed.items()), out=folder / "site")
+
+
+@pytest.fixture(scope="module")
+def results(site):
+    return pd.read_csv(site / "results.csv")
+
+
+def text(site, page):
+    return (site / f"{page}.html").read_text(encoding="utf-8")
+
+
+def test_results_have_the_documented_columns_and_follow_the_parameters(results):
+    columns = "claim table dataset model protocol method factor group temperature metric value low high n published"
+    assert list(results.columns) == [*columns.split(), "origin"]
+    ours = results[results["method"] == "PerceptionCLIP"]
+    assert set(ours["temperature"]) == {2}
+    assert ours["published"].isna().all()
+    assert ours.groupby("dataset")["origin"].agg(set).tolist() == [{"computed"}, {"not run"}]
+
+
+def test_the_answer_and_the_scoreboard_quote_the_results(site, results):
+    (gain,) = results.query("claim == 'R2' and protocol == 'standard' and metric == 'worst_group_gain'")["value"]
+    figure = f"{gain:+.1f}".replace("-", "−")
+    assert figure in re.search(r'class="pclip-answer">(.*?)</div>', text(site, "robustness"), re.DOTALL)[1]
+    assert figure in text(site, "index")
+    assert "temperature = 2.0" in text(site, "index")
+
+
+def test_the_parameters_cell_shows_the_values_used_once(site):
+    notebook = nbformat.read(site / "notebooks" / "robustness.ipynb", 4)
+    assert chapters.defaults(notebook)["temperature"] == 2
+    assert not chapters.tagged(notebook, "injected-parameters")
+
+
+def test_users_names_stay_text(site, results):
+    assert set(results["factor"].dropna()) == {f"'{NAME}"}
+    for page in "index", "robustness":
+        assert "&lt;script&gt;alert" in text(site, page)
+        assert "<script>alert" not in text(site, page)
+
+
+def test_the_site_loads_nothing_from_elsewhere(site):
+    for page in site.glob("*.html"):
+        assert not re.findall(r'<(?:script|link|img)[^>]+(?:src|href)="(?:https?:)?//', text(site, page.stem))
+    assert (site / re.search(r'src="(_static/mathjax/[^"?]+)', text(site, "primer"))[1]).exists()
+    assert "waterbird" in (site / "searchindex.js").read_text(encoding="utf-8")
+
+
+def test_a_chapter_that_was_not_run_says_so(site):
+    assert "has not been run" in text(site, "primer")
+
+
+def test_a_failed_chapter_gives_its_own_message_and_leaves_the_site(site):
+    before = text(site, "index")
+    with pytest.raises(PclipError, match=r"^Unknown model 'ViT-B32'"):
+        book.build(["primer"], [("model", "ViT-B32")], out=site)
+    assert text(site, "index") == before
+
+
+def test_someone_elses_folder_is_not_written_over(tmp_path):
+    (tmp_path / "index.html").write_text("mine")
+    with pytest.raises(PclipError, match="holds other files"):
+        book.build(out=tmp_path)
+    assert (tmp_path / "index.html").read_text() == "mine"
