@@ -1,0 +1,35 @@
+title: "pclip: PerceptionCLIP, claim by claim"
+author: the pclip authors
+copyright: "2027"
+only_build_toc_files: true
+
+execute:
+  execute_notebooks: "off" # papermill has already run them
+
+parse:
+  myst_enable_extensions: [colon_fence, deflist, dollarmath]
+
+bibtex_bibfiles: [references.bib]
+
+sphinx:
+  recursive_update: true
+  config:
+    extensions: # Jupyter Book's own, less those that call other hosts
+      - jupyter_book
+      - myst_nb
+      - sphinx_book_theme
+      - sphinx_copybutton
+      - sphinx_design
+      - sphinx_external_toc
+      - sphinx_multitoc_numbering
+      - sphinx_togglebutton
+      - sphinxcontrib.bibtex
+      - sphinx-mathjax-offline
+    bibtex_reference_style: author_year
+    html_extra_path: [results.csv]
+    html_theme_options:
+      navbar_persistent: []
+      use_download_button: false
+    myst_heading_anchors: 3
+    nb_code_prompt_hide: Hide
+    nb_merge_streams: true

@@ -1,0 +1,15 @@
+format: jb-book
+root: index
+parts:
+  - caption: The study
+    numbered: 1
+    chapters:
+      - file: primer
+      - file: robustness
+  - caption: Manual
+    chapters:
+      - file: running
+      - file: library
+      - file: storage
+      - file: speed
+      - file: references

@@ -1,0 +1,266 @@
+# %% [markdown]
+# # Group robustness
+#
+# **The claims.** On Waterbirds, plain CLIP does far worse on its worst group of images than on average (**R1**), and
+# inferring the background raises both the worst group and the average (**R2**). They are §7.2 and Table 7 of
+# {cite:t}`an2023context`, whose abstract promises 24.8 points for the worst group and 3.3 for the average.
+
+# %% tags=["remove-input"]
+from pclip.report.page import Page
+
+page = Page()
+
+# %% [markdown]
+# ## The question
+#
+# Waterbirds {cite:p}`sagawa2020waterbirds` pastes photographs of birds onto scenes of land or water, and asks whether
+# each bird is a landbird or a waterbird. The background is no part of the answer, but a model that has seen mostly
+# waterbirds on water may lean on it. Such a cue is called *spurious*.
+#
+# Two classes on two backgrounds make four *groups*. A model that looked only at the background would be perfect on two
+# of them and always wrong on the others, and its average would hide that. So we also report the *worst-group accuracy*,
+# the lowest of the four.
+#
+# PerceptionCLIP's remedy is the one from [the primer](primer.ipynb). If "on water" is in both prompts, the water can no
+# longer favour "waterbird", and the bird should decide. The paper tries a short list of backgrounds and a long one.
+#
+# ## How we test it
+#
+# The paper leaves some choices open, and a set of answers to them is a *protocol*. We run two.
+#
+# | | Standard | Inferred |
+# |---|---|---|
+# | Preprocessing | CLIP's own | that of the authors' code |
+# | Stem | `a photo of a {class}`, as §7.2 quotes it | `a picture of a {class}` |
+# | Inferring the background | with y, as in the authors' code | without y, using the word "bird" |
+# | What it is for | deciding whether a claim holds | explaining Table 7's figures |
+#
+# The tests were fixed before measuring. R1 holds for a backbone if the 95% interval of its average minus its worst
+# group lies wholly above 10 points. R2 holds where the interval of a gain lies wholly above zero. Gains are *paired*:
+# we resample the images within each group, and score both methods on the same resample.
+#
+# Change these values in the notebook, or with `pclip book robustness -p NAME VALUE`.
+
+# %% tags=["parameters"]
+models = "ViT-B-32, ViT-B-16, RN50, ViT-L-14"
+vocabulary = "waterbirds"  # or a TOML file of lists to try
+template = "a photo of a {class}."  # the standard protocol's stem
+temperature = 1.0
+draws = 20  # sets of meaningless suffixes
+seed = 0  # for those, and for the resampling
+source = "bundle"  # or "images", to encode your own copy of Waterbirds
+recompute = False  # redo the recorded rows from your own copy
+
+# %%
+import numpy as np
+
+import pclip
+from pclip import stats
+from pclip.datasets.vocabularies import read_vocabulary
+from pclip.encode.bundle import Key
+from pclip.report.page import say, split
+from pclip.report.robustness import figures, prose, tables
+from pclip.study import embeddings, robustness
+
+factors = read_vocabulary(vocabulary)
+for factor in factors.values():
+    print(f"{factor.name}: {', '.join(factor.values)}")
+
+# %% [markdown]
+# The embeddings of the test split's images come with the project, so only the prompts need encoding. One call makes
+# every measurement in this chapter, as a table with one row each.
+
+# %%
+settings = robustness.Settings(
+    split(models),
+    factors,
+    template,
+    temperature,
+    draws,
+    seed,
+    source,
+    recompute,
+)
+results = robustness.run(settings)
+
+# %% [markdown]
+# ## Does CLIP lean on the background?
+#
+# If it does, its grey points should be low in the shaded rows, where the bird and the background disagree.
+
+# %% mystnb={"image": {"alt": "Accuracy on each of the four groups, for each backbone"}} tags=["remove-input"]
+figures.groups(results)
+
+# %% tags=["remove-input"]
+say(prose.gaps(results))
+
+# %% tags=["remove-input"]
+tables.groups(results, "standard")
+
+# %% [markdown]
+# ## Does inferring the background help?
+#
+# In the figure above, the method helps a group where a coloured point lies to the right of the grey one. These are its
+# gains on the two summaries that the claim is about.
+
+# %% tags=["remove-input"]
+tables.gains(results)
+
+# %% tags=["remove-input"]
+say(prose.gains(results))
+
+# %% [markdown]
+# ### Where it hurts
+#
+# With two classes, a change of prompt can simply move the boundary between them. One class then gains what the other
+# loses. Landbirds far outnumber waterbirds, so the average rewards a move towards "landbird" even if the worst group
+# pays for it.
+
+# %% tags=["remove-input"]
+say(prose.harm(results))
+
+# %% [markdown]
+# ## Is the background the reason?
+#
+# The paper's explanation makes predictions that it does not test on this data set. We add three controls.
+#
+# - **Known background.** Skip step one, and condition on the true "on land" or "on water". This is what the short list
+#   would give if its inference were perfect.
+# - **Wrong background.** Condition on the opposite. If the method works as explained, the truth should beat this.
+# - **Meaningless suffixes.** Replace each word of a list by random letters and digits, keeping the number of values,
+#   and run the method unchanged. A gain that survives this owes nothing to what the words mean. We average over
+#   several random lists, and the interval allows for that choice too.
+
+# %% mystnb={"image": {"alt": "Gains of PerceptionCLIP and its controls, for each backbone"}} tags=["remove-input"]
+figures.controls(results)
+
+# %% tags=["remove-input"]
+say(prose.controls(results))
+
+# %% mystnb={"code_prompt_show": "Show the numbers behind this figure"} tags=["hide-cell"]
+tables.controls(results, "standard")
+
+# %% [markdown]
+# ## Can we get the paper's numbers?
+#
+# Here is Table 7 as published, beside our two protocols.
+
+# %% tags=["remove-input"]
+tables.table_7(results)
+
+# %% [markdown]
+# The protocols differ in three ways.
+#
+# 1. **Preprocessing.** CLIP resizes an image keeping its shape. The authors' code {cite:p}`an2023code` squashes it to
+#    256 by 256 pixels and crops the middle 224. It then subtracts ImageNet's mean colour and divides by that *mean*,
+#    where a standard deviation belongs, so CLIP sees much less contrast than it was trained on.
+# 2. **The stem.** Of six stems tried on ViT-B/32's first row, "a picture of a" was the one that fitted.
+# 3. **Inference without y**, which then fitted most of the other figures of ViT-B/32 and RN50.
+#
+# The first is a fact about the code. The other two are our guesses, chosen *because* they match, which is why they
+# cannot support a claim. The other backbones played no part in the choice, so they are a fair test of it. The figure
+# makes each change alone, and then all three.
+
+# %% mystnb={"image": {"alt": "Distance of our results from Table 7 under five protocols"}} tags=["remove-input"]
+figures.distance_to_paper(results)
+
+# %% tags=["remove-input"]
+say(prose.protocol(results))
+
+# %% mystnb={"code_prompt_show": "Show the worst group under each change"} tags=["hide-cell"]
+tables.changes(results)
+
+# %% mystnb={"code_prompt_show": "Show each group under the inferred protocol"} tags=["hide-cell"]
+tables.groups(results, "inferred")
+
+# %% mystnb={"code_prompt_show": "Show the controls under the inferred protocol"} tags=["hide-cell"]
+tables.controls(results, "inferred")
+
+# %% [markdown]
+# ### A check on our own code
+#
+# Could a difference be our bug? The authors' scripts, as published, score the *training* split, with their
+# preprocessing, the "photo" stem and inference with y. The paper's long version reports the results, so here nothing
+# needs guessing. We run those settings on the two groups where bird and background disagree. These rows need the
+# images, so they are *recorded* by an earlier run unless you ask to recompute them.
+
+# %% tags=["remove-input"]
+tables.scripts(results)
+
+# %% tags=["remove-input"]
+say(prose.scripts(results))
+
+# %% [markdown]
+# ## Limits
+#
+# - The intervals cover the choice of images, and treat them as independent although many show the same species. They
+#   do not cover the choice of wording, and they are not widened for the number of comparisons.
+# - An interval that holds the published figure is a lenient test, since the paper seems to score the same images.
+# - The birds are pasted in, and "landbird" and "waterbird" are unusual words. Natural photographs may differ.
+# - Our average is the plain mean over images, like the paper's. The data set's makers weight the groups as in the
+#   training split, so their averages are not comparable.
+# - The bundled embeddings are rounded to eight bits, which can flip an image that lies on the boundary.
+# - The paper's second data set for this claim, CelebA, is not run.
+#
+# ## Exercises
+#
+# The solutions use the first backbone that ran.
+
+# %%
+ran = results.query("dataset == 'waterbirds' and origin != 'not run'")
+model = ran["model"].iloc[0]
+clip = embeddings.model(model)
+data = embeddings.embeddings_for(Key("waterbirds", "test", model), source)
+labels, groups = data.labels.labels, data.labels.groups
+
+# %% [markdown]
+# **1. How good is step one?** Measure how often the likelier of "on land" and "on water" is the true background.
+
+# %% tags=["solution"]
+ground = pclip.Factor("background", ["on land", "on water"])
+names = data.labels.classes
+classifier = pclip.Classifier(clip, names, [ground], templates=template)
+log_context = classifier.infer(data.embeddings).log_context
+says_water = log_context.argmax(1).numpy() == 1
+right = stats.accuracy(says_water == np.char.endswith(groups, "on water"))
+say(
+    f"{model} is right on {right.value:.1f}% ({right.low:.1f} to "
+    f"{right.high:.1f}) of {right.n:,} images, where a coin would get "
+    "half. The known-background control shows what the errors cost."
+)
+
+# %% [markdown]
+# **2. One space.** Keep plain CLIP, and write the classes as "land bird" and "water bird". How far does the worst group
+# move? Compare that with PerceptionCLIP's gain.
+
+
+# %% tags=["solution"]
+def correct(names):
+    classifier = pclip.Classifier(clip, names, templates=template)
+    return classifier.infer(data.embeddings).predictions.numpy() == labels
+
+
+joined = correct(["landbird", "waterbird"])
+spaced = correct(["land bird", "water bird"])
+change = stats.bootstrap(stats.worst_group, spaced, groups, joined, seed)
+say(
+    f"A space changes {model}'s worst group by {change.value:+.1f} "
+    f"points ({change.low:+.1f} to {change.high:+.1f}, on {change.n:,} "
+    "images). No interval in this chapter covers the choice of wording."
+)
+
+# %% [markdown]
+# **3. Temperature.** As the temperature grows, $p(z \mid x)$ becomes uniform. Predict what that does to the gains if
+# inference is what earns them, then look at a sweep. Why would it be wrong to report the sweep's best point?
+
+# %% tags=["solution"]
+figures.sweep(results)
+say(
+    "At the right-hand end the method infers almost nothing, and just "
+    "averages over the list. Whatever gain remains there does not come "
+    "from inference. The best point is chosen with the test labels, so "
+    "its gain would be optimistic, and the method no longer zero-shot."
+)
+
+# %% tags=["remove-cell"]
+page.finish(prose.answer(results), results)
