@@ -14,10 +14,11 @@ bibtex_bibfiles: [references.bib]
 sphinx:
   recursive_update: true
   config:
-    extensions: # Jupyter Book's own, less those that call other hosts
+    extensions: # Jupyter Book's own, less Thebe, which needs another host, plus MathJax
       - jupyter_book
       - myst_nb
       - sphinx_book_theme
+      - sphinx_comments
       - sphinx_copybutton
       - sphinx_design
       - sphinx_external_toc

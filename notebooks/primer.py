@@ -155,7 +155,7 @@ truth = "upside-down" if upside_down else "upright"
 say(
     f"The photograph is {truth}. With y, CLIP gives that value {with_y[values.index(truth)]:.1%} and chooses "
     f"**{values[with_y.argmax()]}**. Without y, it gives it {without_y[values.index(truth)]:.1%} and chooses "
-    f"**{values[without_y.argmax()]}**. The inference is uncertain, so the next step keeps the whole distribution."
+    f"**{values[without_y.argmax()]}**. The inference can be wrong, so the next step keeps the whole distribution."
 )
 
 # %% [markdown]

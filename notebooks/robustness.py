@@ -18,21 +18,24 @@ page = Page()
 # waterbirds on water may lean on it. Such a cue is called *spurious*.
 #
 # Two classes on two backgrounds make four *groups*. A model that looked only at the background would be perfect on two
-# of them and always wrong on the others, and its average would hide that. So we also report the *worst-group accuracy*,
-# the lowest of the four.
+# of them and always wrong on the others. Where most birds are on their usual background, its average would hide that.
+# So we also report the *worst-group accuracy*, the lowest of the four, on a test split that has each class on both
+# backgrounds equally often.
 #
 # PerceptionCLIP's remedy is the one from [the primer](primer.ipynb). If "on water" is in both prompts, the water can no
 # longer favour "waterbird", and the bird should decide. The paper tries a short list of backgrounds and a long one.
 #
 # ## How we test it
 #
-# The paper leaves some choices open, and a set of answers to them is a *protocol*. We run two.
+# The paper leaves some choices open, and a set of answers to them is a *protocol*. We run two. The standard one
+# takes its stem and temperature from the parameters below, and is shown here with their defaults.
 #
 # | | Standard | Inferred |
 # |---|---|---|
 # | Preprocessing | CLIP's own | that of the authors' code |
 # | Stem | `a photo of a {class}`, as §7.2 quotes it | `a picture of a {class}` |
 # | Inferring the background | with y, as in the authors' code | without y, using the word "bird" |
+# | Temperature | 1 | 1 |
 # | What it is for | deciding whether a claim holds | explaining Table 7's figures |
 #
 # The tests were fixed before measuring. R1 holds for a backbone if the 95% interval of its average minus its worst
@@ -45,7 +48,7 @@ page = Page()
 models = "ViT-B-32, ViT-B-16, RN50, ViT-L-14"
 vocabulary = "waterbirds"  # or a TOML file of lists to try
 template = "a photo of a {class}."  # the standard protocol's stem
-temperature = 1.0
+temperature = 1.0  # and its temperature
 draws = 20  # sets of meaningless suffixes
 seed = 0  # for those, and for the resampling
 source = "bundle"  # or "images", to encode your own copy of Waterbirds
@@ -60,7 +63,7 @@ from pclip.datasets.vocabularies import read_vocabulary
 from pclip.encode.bundle import Key
 from pclip.report.page import say, split
 from pclip.report.robustness import figures, prose, tables
-from pclip.study import embeddings, robustness
+from pclip.study import embeddings, robustness, waterbirds
 
 factors = read_vocabulary(vocabulary)
 for factor in factors.values():
@@ -149,7 +152,7 @@ tables.controls(results, "standard")
 tables.table_7(results)
 
 # %% [markdown]
-# The protocols differ in three ways.
+# At the default parameters, the protocols differ in three ways.
 #
 # 1. **Preprocessing.** CLIP resizes an image keeping its shape. The authors' code {cite:p}`an2023code` squashes it to
 #    256 by 256 pixels and crops the middle 224. It then subtracts ImageNet's mean colour and divides by that *mean*,
@@ -195,6 +198,7 @@ say(prose.scripts(results))
 #
 # - The intervals cover the choice of images, and treat them as independent although many show the same species. They
 #   do not cover the choice of wording, and they are not widened for the number of comparisons.
+# - Where two groups nearly tie for worst, the intervals of gaps and worst-group gains are somewhat too narrow.
 # - An interval that holds the published figure is a lenient test, since the paper seems to score the same images.
 # - The birds are pasted in, and "landbird" and "waterbird" are unusual words. Natural photographs may differ.
 # - Our average is the plain mean over images, like the paper's. The data set's makers weight the groups as in the
@@ -209,7 +213,7 @@ say(prose.scripts(results))
 # %%
 ran = results.query("dataset == 'waterbirds' and origin != 'not run'")
 model = ran["model"].iloc[0]
-clip = embeddings.model(model)
+clip = waterbirds.exact_model(model)
 data = embeddings.embeddings_for(Key("waterbirds", "test", model), source)
 labels, groups = data.labels.labels, data.labels.groups
 

@@ -11,9 +11,10 @@ import pandas as pd
 import torch
 from PIL import Image
 from torch import Tensor
+from torch.nn import functional as F
 
 from pclip import inference
-from pclip.datasets.vocabularies import resolve_factors
+from pclip.datasets.vocabularies import Factors, resolve_factors
 from pclip.encode.clip import Clip
 from pclip.encode.pixels import Source
 from pclip.errors import PclipError, unknown
@@ -53,7 +54,7 @@ class Classifier:
     Args:
         clip: from `pclip.load`.
         classes: two or more names.
-        factors: `Factor`s, or names from the paper's Table 5. Several are composed.
+        factors: `Factor`s, names from the paper's Table 5, or a mapping from names to values. Several are composed.
         templates: one stem or several, each containing `{class}`. Several are averaged (Eq. 3.3).
         method: `two-step` (Eq. 6.1), or `one-step` (Eq. 6.2), which takes none of the next three options.
         temperature: divides the scores when the context is inferred. Above 1, it softens p(z|x).
@@ -70,7 +71,7 @@ class Classifier:
         self,
         clip: Clip,
         classes: Iterable[str],
-        factors: str | Factor | Iterable[str | Factor] = (),
+        factors: Factors = None,
         *,
         templates: str | Iterable[str] = SINGLE_TEMPLATE,
         method: Literal["two-step", "one-step"] = "two-step",
@@ -116,11 +117,20 @@ class Classifier:
 
     def scores(self, embeddings: Tensor) -> Tensor:
         """CLIP(y, z; x) times the logit scale, [images, classes, contexts], whole, for use with `pclip.inference`."""
-        return inference.clip_scores(embeddings, self.prompt_embeddings, self.clip.logit_scale)
+        return inference.clip_scores(self._checked(embeddings), self.prompt_embeddings, self.clip.logit_scale)
 
-    def _infer(self, embeddings: Tensor, log_weights: list[Tensor]) -> Posterior:
+    def _checked(self, embeddings: Tensor) -> Tensor:
+        """Float32 unit rows on the CPU, whichever library or device they came from."""
+        embeddings = torch.as_tensor(embeddings).detach().to("cpu", torch.float32)
         if embeddings.shape[1:] != (self.clip.width,):
             raise PclipError(f"{self.clip.name} needs [images, {self.clip.width}], not {list(embeddings.shape)}.")
+        if not embeddings.isfinite().all():
+            raise PclipError("The embeddings hold values that are not numbers.")
+        return F.normalize(embeddings, dim=-1)
+
+    @torch.autocast("cpu", enabled=False)
+    def _infer(self, embeddings: Tensor, log_weights: list[Tensor]) -> Posterior:
+        embeddings = self._checked(embeddings)
         log_class, log_context = (torch.empty(len(embeddings), len(axis)) for axis in (self.classes, self.contexts))
         with progress(len(embeddings), "Scoring", "images") as bar:
             for rows, scores in inference.score_blocks(embeddings, self.prompt_embeddings, self.clip.logit_scale):

@@ -40,7 +40,7 @@ class Factor:
 
     def __init__(self, name: str, values: Sequence[str] | Mapping[str, str | Sequence[str]]) -> None:
         if isinstance(values, Mapping):
-            pairs = [(value, _descriptions(name, [d] if isinstance(d, str) else d)) for value, d in values.items()]
+            pairs = [(str(value), _descriptions(name, [d] if isinstance(d, str) else d)) for value, d in values.items()]
         else:
             pairs = [(text or UNSPECIFIED, (text,)) for text in _descriptions(name, values)]
         if not pairs:
@@ -69,7 +69,7 @@ class Factor:
 def _descriptions(factor: str, texts: object) -> tuple[str, ...]:
     if not isinstance(texts, list | tuple) or not texts or not all(isinstance(text, str) for text in texts):
         raise PclipError(f'The factor {factor!r} needs a list of descriptions, like ["", "on land"], not {texts!r}.')
-    return tuple(text.strip() for text in texts)
+    return tuple(text.strip().removesuffix(".") for text in texts)
 
 
 def contexts(factors: Sequence[Factor]) -> list[tuple[str, ...]]:

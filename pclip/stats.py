@@ -47,6 +47,16 @@ def accuracy(correct: ArrayLike) -> Estimate:
     return Estimate(100 * test.statistic, 100 * low, 100 * high, outcomes.size)
 
 
+def worst_group_accuracy(correct: ArrayLike, groups: ArrayLike) -> Estimate:
+    """The lowest group accuracy, between the lowest of the groups' lower bounds and the lowest of their upper bounds.
+
+    That keeps its coverage when two groups tie, which the bootstrap of a minimum does not.
+    """
+    outcomes, groups = _outcomes(correct), np.asarray(groups)
+    value, low, high, _ = np.min([accuracy(outcomes[groups == name]) for name in np.unique(groups)], axis=0).tolist()
+    return Estimate(value, low, high, outcomes.size)
+
+
 def bootstrap(
     metric: Metric, correct: ArrayLike, groups: ArrayLike, baseline: ArrayLike | None = None, seed: int = 0
 ) -> Estimate:

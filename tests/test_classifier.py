@@ -94,6 +94,18 @@ def test_results_do_not_depend_on_block_sizes(b32, composed, images, monkeypatch
     assert torch.allclose(blocked.log_class, whole.log_class, atol=1e-4)
 
 
+def test_a_mapping_gives_its_own_factors_not_the_built_in_ones(tiny):
+    factors = {"background": ["on land."], "light": LIGHT}
+    assert Classifier(tiny, CLASSES, factors).factors == [Factor("background", ["on land"]), LIGHT]
+
+
+def test_embeddings_may_be_any_array_of_any_length(composed, images):
+    expected = composed.infer(images).log_class
+    assert torch.allclose(composed.infer(7 * images.double().numpy()).log_class, expected, atol=1e-4)
+    with pytest.raises(PclipError, match=r"needs \[images, 512\]"):
+        composed.infer(images[0])
+
+
 def test_duplicate_names_are_kept_apart_when_allowed(tiny):
     assert len(Classifier(tiny, ["missile", "cat", "missile"], allow_duplicates=True).prompt_embeddings) == 3
 

@@ -51,11 +51,12 @@ def test_the_worst_group_is_taken_within_each_draw_and_draws_widen_the_interval(
     assert ours.high > 60
 
 
-def test_intervals_cover_the_truth_about_95_times_in_100():
-    rng, groups = np.random.default_rng(2), np.repeat([0, 1], 300)
-    samples = rng.random((200, 600)) < np.where(groups, 0.6, 0.8)
-    estimates = [stats.bootstrap(stats.worst_group, sample, groups, seed=i) for i, sample in enumerate(samples)]
-    assert 0.91 <= np.mean([each.low <= 60 <= each.high for each in estimates]) <= 0.99
+@pytest.mark.parametrize("other", [0.6, 0.8])
+def test_the_worst_groups_interval_covers_the_truth_95_times_in_100_tied_or_not(other):
+    rng, groups = np.random.default_rng(2), np.repeat([0, 1], [900, 300])
+    samples = rng.random((500, 1200)) < np.where(groups, 0.6, other)
+    estimates = [stats.worst_group_accuracy(sample, groups) for sample in samples]
+    assert 0.925 <= np.mean([each.low <= 60 <= each.high for each in estimates]) <= 0.975
 
 
 def test_no_images_is_an_error_not_zero():

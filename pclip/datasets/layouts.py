@@ -1,7 +1,7 @@
 """Reads the user's copy of a data set, from its usual layout under the data root."""
 
 import csv
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -102,8 +102,8 @@ def how_to_get(dataset: str) -> str:
     )
 
 
-def open_split(dataset: str, split: str, groups: Sequence[str] = ()) -> tuple[Path, Labels]:
-    """The set's folder, and the labels of one split, or of just some of its groups."""
+def open_split(dataset: str, split: str, groups: Mapping[str, int] | None = None) -> tuple[Path, Labels]:
+    """The set's folder, and the labels of one split, or of just some groups, which must have the given sizes."""
     layout = layout_of(dataset)
     if split not in layout.splits:
         raise unknown(f"split of {dataset}:", split, layout.splits)
@@ -111,6 +111,7 @@ def open_split(dataset: str, split: str, groups: Sequence[str] = ()) -> tuple[Pa
     labels = layout.read(folder, split) if folder.is_dir() else None
     if labels is None or not len(labels.files):
         raise PclipError(f"No images of the {split} split of {dataset} were found. {how_to_get(dataset)}")
-    if absent := [group for group in groups if group not in labels.groups]:
-        raise PclipError(f"The {split} split in {folder} has no images of the group {absent[0]!r}.")
-    return folder, labels.select(np.isin(labels.groups, groups)) if groups else labels
+    for group, size in (groups or {}).items():
+        if (count := np.sum(labels.groups == group)) != size:
+            raise PclipError(f"The {split} split in {folder} has {count} images of {group}, and should have {size}.")
+    return folder, labels.select(np.isin(labels.groups, list(groups))) if groups else labels

@@ -1,14 +1,18 @@
 """Vocabularies: TOML files of factors. The built-in ones are in `data/vocabularies/`."""
 
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 from pclip.errors import PclipError, unknown
 from pclip.factors import Factor
 from pclip.paths import DATA
 
 BUILT_IN = DATA / "vocabularies"
+
+Factors = str | Factor | Iterable[str | Factor] | Mapping[str, Any] | None
+"""Factors, names of built-in ones, or a mapping from names to factors or to their values."""
 
 
 def read_vocabulary(source: str | Path = "general") -> dict[str, Factor]:
@@ -28,14 +32,16 @@ def read_vocabulary(source: str | Path = "general") -> dict[str, Factor]:
     return {name: Factor(name, values) for name, values in entries.items()}
 
 
-def resolve_factors(factors: str | Factor | Iterable[str | Factor]) -> list[Factor]:
+def resolve_factors(factors: Factors) -> list[Factor]:
     """Factors as given, with names looked up in the general vocabulary (the paper's Table 5)."""
 
     def look_up(name: str) -> Factor:
         general = read_vocabulary()
-        if (key := name.strip().lower()) not in general:
+        if (key := str(name).strip().lower()) not in general:
             raise unknown("factor", name, general)
         return general[key]
 
-    given = [factors] if isinstance(factors, str | Factor) else factors
+    if isinstance(factors, Mapping):
+        return [each if isinstance(each, Factor) else Factor(name, each) for name, each in factors.items()]
+    given = [factors] if isinstance(factors, str | Factor) else () if factors is None else factors
     return [factor if isinstance(factor, Factor) else look_up(factor) for factor in given]

@@ -19,7 +19,8 @@ def write_archive(path: Path, kind: str, version: int, header: dict[str, Any], a
     """Write the file in one step."""
     text = json.dumps({"format": kind, "version": version, **header})
     with replacing(path) as scratch:
-        np.savez_compressed(scratch, header=np.array(text), allow_pickle=False, **arrays)
+        # The header goes last, so that damage which cuts the list of members short is noticed.
+        np.savez_compressed(scratch, allow_pickle=False, **arrays, header=np.array(text))
 
 
 def read_archive(path: Path, kind: str, version: int) -> tuple[dict[str, Any], dict[str, np.ndarray]]:

@@ -4,7 +4,7 @@ Values take eight bits, spread between the least and the greatest of their *dime
 far larger than the rest, so one scale for each row would waste most of the levels.
 """
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -43,7 +43,7 @@ class Embedded:
 
     labels: Labels
     embeddings: Tensor
-    provenance: dict[str, Any]
+    provenance: dict[str, Any] = field(default_factory=dict)
 
 
 def quantise(embeddings: np.ndarray) -> dict[str, np.ndarray]:

@@ -23,7 +23,7 @@ from pclip.encode.text import Batches, SharedPrefixTower, StockTextTower
 from pclip.errors import PclipError
 from pclip.progress import progress
 
-LIBRARIES = ("open_clip_torch", "torch", "torchvision", "pillow")
+LIBRARIES = ("open_clip_torch", "torch", "torchvision", "timm", "pillow", "ftfy")
 SECONDS_BETWEEN_SAVES = 5
 KEYS_A_LOOKUP = 16384
 
@@ -85,6 +85,8 @@ class Clip:
     def encode_text(self, texts: str | Iterable[str]) -> Tensor:
         """Float32 unit rows on the CPU, [texts, width], in the order given. An over-long text is an error."""
         prompts = [texts] if isinstance(texts, str) else list(texts)
+        if others := [prompt for prompt in prompts if not isinstance(prompt, str)]:
+            raise PclipError(f"A prompt must be text, not {others[0]!r}.")
 
         def encode(rows: list[int]) -> Batches:
             for positions, features in self._text_tower([prompts[row] for row in rows]):
@@ -96,8 +98,9 @@ class Clip:
     def encode_images(self, images: pixels.Source | Iterable[pixels.Source], preprocessing: str = "clip") -> Tensor:
         """Float32 unit rows on the CPU, [images, width], for paths or PIL images, in the order given."""
         sources = [images] if isinstance(images, str | os.PathLike | Image.Image) else list(images)
-        preprocess = pixels.preprocessing(preprocessing, self._preprocess)
-        digests = [pixels.content_digest(source) for source in sources]
+        size = int(np.min(open_clip.get_model_preprocess_cfg(self.model)["size"]))
+        preprocess = pixels.preprocessing(preprocessing, self._preprocess, size)
+        digests = [pixels.content_digest(each) for each in progress(len(sources), "Reading", "images", items=sources)]
 
         def prepare(row: int) -> Tensor:
             return preprocess(pixels.decode(sources[row], digests[row]))
@@ -153,7 +156,7 @@ class Clip:
         values = np.empty((len(contents), self.width), "<f2")
         missing, keys = list(first_row.values()), {}
         if self.cache:
-            namespace = hashlib.sha256(f"{kind} {self._identity}".encode()).digest()
+            namespace = hashlib.sha256(f"{kind} {hardware.float32_shortcuts()} {self._identity}".encode()).digest()
             keys = {row: hashlib.sha256(namespace + contents[row]).digest()[:16] for row in missing}
             missing = _restore(self.cache, keys, values)
 
@@ -165,7 +168,8 @@ class Clip:
                 self.cache.put(kind, {keys[row]: values[row].tobytes() for row in unsaved})
             unsaved.clear()
 
-        with progress(len(missing), self.name, unit) as bar:
+        # A caller's autocast must not lower the precision of values that are stored under this one.
+        with progress(len(missing), self.name, unit) as bar, torch.autocast(self.device.type, enabled=False):
             try:
                 for rows, features in encode(missing) if missing else ():
                     if not features.isfinite().all():

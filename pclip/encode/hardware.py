@@ -34,3 +34,9 @@ def autocast(device: torch.device, dtype: torch.dtype) -> torch.autocast:
     """Runs stock modules at a precision, as a context manager or a decorator."""
     reduced = dtype != torch.float32
     return torch.autocast(device.type, dtype if reduced else None, enabled=reduced)
+
+
+def float32_shortcuts() -> list[str | None]:
+    """Whether the program has let torch round the inputs of float32 products, on the CPU and on CUDA."""
+    backends = torch.backends.mkldnn, torch.backends.cuda
+    return [getattr(getattr(backend, "matmul", None), "fp32_precision", None) for backend in backends]

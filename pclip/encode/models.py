@@ -1,6 +1,7 @@
 """Model names, and loading their weights through open_clip."""
 
 import os
+from pickle import UnpicklingError
 from typing import Any
 
 import open_clip
@@ -50,7 +51,7 @@ def create(name: str, pretrained: str | None, device: torch.device) -> tuple[Any
                 pretrained_text=False,
             )
         tokenizer = open_clip.get_tokenizer(architecture)
-    except (OSError, RuntimeError, ImportError) as error:
+    except (OSError, RuntimeError, ImportError, UnpicklingError) as error:
         raise PclipError(
             f"Cannot load {name}. The first use of a model downloads it from huggingface.co, which needs the network "
             f"and disk space. open_clip says: {str(error).splitlines()[0]}"

@@ -22,15 +22,15 @@ Preprocess = Callable[[Image.Image], Tensor]
 IMAGENET_MEAN = (0.485, 0.456, 0.406)
 
 
-def preprocessing(name: str, own: Preprocess) -> Preprocess:
-    """The named preprocessing. `clip` is `own`, the one that came with the model."""
+def preprocessing(name: str, own: Preprocess, size: int) -> Preprocess:
+    """The named preprocessing. `clip` is `own`, the one that came with the model, which takes `size` pixels."""
     named = {
         "clip": own,
         # As the paper's authors load Waterbirds: squashed to a square, and divided by the mean, not the deviation.
         "authors-waterbirds": transforms.Compose(
             [
-                transforms.Resize((256, 256)),
-                transforms.CenterCrop(224),
+                transforms.Resize((size * 256 // 224,) * 2),
+                transforms.CenterCrop(size),
                 transforms.ToTensor(),
                 transforms.Normalize(IMAGENET_MEAN, IMAGENET_MEAN),
             ]
@@ -63,6 +63,8 @@ def content_digest(source: Source) -> bytes:
     if isinstance(source, Image.Image):
         image = as_viewed(source)
         return hashlib.sha256(f"pixels {image.size}".encode() + image.tobytes()).digest()
+    if not isinstance(source, str | os.PathLike):
+        raise PclipError(f"An image must be a path or a PIL image, not {type(source).__name__}.")
     return hashlib.sha256(read(source)).digest()
 
 

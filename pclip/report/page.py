@@ -77,12 +77,13 @@ def estimate(row: Any) -> str:
     return NOT_RUN if row.origin == NOT_RUN else f"{number(row.value, row.metric)} ({interval(row)})"
 
 
-def cell(row: Any, tone: str = "") -> Markup:
-    """A result in a table: its value above its interval. `tone` is a CSS class."""
+def cell(row: Any, ticked: bool = False) -> Markup:
+    """A result in a table: its value above its interval."""
     if row.origin == NOT_RUN:
         return badge(NOT_RUN)
     note = interval(row) + (f", {RECORDED}" if row.origin == RECORDED else "")
-    return Markup('<span class="{}">{}</span><br><small>{}</small>').format(tone, number(row.value, row.metric), note)
+    value = Markup("<strong>{} ✓</strong>" if ticked else "{}").format(number(row.value, row.metric))
+    return value + Markup("<br><small>{}</small>").format(note)
 
 
 def badge(verdict: str, text: str | None = None) -> Markup:

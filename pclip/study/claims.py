@@ -61,7 +61,7 @@ def verdicts(results: pd.DataFrame, claim: Claim) -> pd.DataFrame:
     Other protocols may be fitted to the published numbers, so they can explain a figure but never set a direction.
     """
     rows = select(results, claim=claim.id, metric=claim.metrics, group="")
-    comparison = [key for key in KEYS if key != "protocol"]
+    comparison = [key for key in KEYS if key not in ("protocol", "temperature")]  # a protocol may fix its own
     decided = [
         select(same, protocol=STANDARD).assign(figure=figure(same))
         for _, same in rows.groupby(comparison, sort=False, dropna=False)

@@ -6,21 +6,23 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
-from pclip.datasets.layouts import Labels, how_to_get, layout_of, open_split
+from pclip.datasets.layouts import how_to_get, layout_of, open_split
 from pclip.encode import bundle
 from pclip.encode.clip import LIBRARIES, Clip, load
 from pclip.encode.models import BACKBONES, canonical_name
 from pclip.encode.pixels import content_digest
 from pclip.errors import PclipError, unknown
+from pclip.progress import progress
 
 SOURCES = ("bundle", "images")
 
 
-@lru_cache(maxsize=1)
-def model(name: str) -> Clip:
-    """OpenAI's weights for a backbone. The last one stays loaded."""
-    return load(name)
+@lru_cache(maxsize=2)
+def model(name: str, precision: str | None = None) -> Clip:
+    """OpenAI's weights for a backbone. The last two stay loaded."""
+    return load(name, precision=precision)
 
 
 def key_for(dataset: str, split: str | None, name: str, preprocessing: str) -> bundle.Key:
@@ -29,12 +31,11 @@ def key_for(dataset: str, split: str | None, name: str, preprocessing: str) -> b
     return bundle.Key(dataset, split or layout_of(dataset).splits[-1], canonical_name(name), preprocessing)
 
 
-def encode(clip: Clip, folder: Path, labels: Labels, preprocessing: str) -> bundle.Embedded:
-    """The images' embeddings, with what someone would need to make them again or to see why theirs differ."""
-    files = [folder / file for file in labels.files]
-    embeddings = clip.encode_images(files, preprocessing)
-    provenance = {
-        "images_sha256": hashlib.sha256(b"".join(map(content_digest, files))).hexdigest(),
+def provenance(clip: Clip, files: list[Path]) -> dict[str, Any]:
+    """What someone would need to encode these images again, or to see why their values differ."""
+    digests = map(content_digest, progress(len(files), "Noting provenance", "images", items=files))
+    return {
+        "images_sha256": hashlib.sha256(b"".join(digests)).hexdigest(),
         "weights": clip.pretrained,
         "weights_sha256": clip.weights_digest,
         "precision": clip.image_precision,
@@ -42,7 +43,6 @@ def encode(clip: Clip, folder: Path, labels: Labels, preprocessing: str) -> bund
         "versions": {name: version(name) for name in ("pclip", *LIBRARIES)},
         "date": datetime.now(UTC).date().isoformat(),
     }
-    return bundle.Embedded(labels, embeddings, provenance)
 
 
 def encode_split(key: bundle.Key, export_from: str | None = None) -> bundle.Embedded:
@@ -52,9 +52,10 @@ def encode_split(key: bundle.Key, export_from: str | None = None) -> bundle.Embe
         if key.model not in BACKBONES:
             raise PclipError(f"The bundle holds only {', '.join(BACKBONES)}, not {key.model}.")
         bundle.check_replaceable(key, labels)
-    embedded = encode(model(key.model), folder, labels, key.preprocessing)
+    clip, files = model(key.model), [folder / file for file in labels.files]
+    embedded = bundle.Embedded(labels, clip.encode_images(files, key.preprocessing))
     if export_from is not None:
-        bundle.write(key, replace(embedded, provenance={"images_from": export_from} | embedded.provenance))
+        bundle.write(key, replace(embedded, provenance={"images_from": export_from} | provenance(clip, files)))
     return embedded
 
 
@@ -67,9 +68,10 @@ def embeddings_for(key: bundle.Key, source: str) -> bundle.Embedded | None:
     return bundle.read(key) if key.path.exists() else None
 
 
-def not_bundled(dataset: str, models: list[str]) -> PclipError:
+def not_bundled(keys: list[bundle.Key]) -> PclipError:
     """The error for an experiment with nothing to run on."""
+    absent = [f"{key.model} with {key.preprocessing} preprocessing" for key in keys if not key.path.exists()]
     return PclipError(
-        f"The bundle has no {dataset} embeddings for {', '.join(models)}. {how_to_get(dataset)} Then set the "
-        "parameter source to images."
+        f"The bundle has no {keys[0].dataset} embeddings for {' or '.join(absent)}. {how_to_get(keys[0].dataset)} "
+        "Then set the parameter source to images."
     )

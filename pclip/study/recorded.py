@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -34,12 +35,12 @@ def recorded(
     """Per-image outcomes for exactly these settings, if there are any, and their origin.
 
     `compute` returns outcomes and their provenance. It runs only on `recompute`. Its outcomes are recorded if these
-    settings have no record yet: an existing one is never overwritten, as the user's copy of a set may be partial.
+    settings have no record yet: an existing one is never overwritten, and stays there to be compared with.
     """
     path = path_for(name, settings)
     if recompute:
         outcomes, provenance = compute()
-        if not path.exists():
+        if not path.exists() and os.access(paths.DATA.parent, os.W_OK):  # an installed copy may be read-only
             write_archive(path, FORMAT, VERSION, {"settings": settings, "provenance": provenance}, outcomes)
         return outcomes, COMPUTED
     if not path.exists():

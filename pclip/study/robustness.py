@@ -1,7 +1,7 @@
 """Group robustness on Waterbirds: §7.2 and Table 7, claims R1 and R2. `pclip book robustness` runs it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -44,6 +44,8 @@ class Settings:
 
     def __post_init__(self) -> None:
         self.models = list(dict.fromkeys(canonical_name(name) for name in self.models))
+        if not self.models:
+            raise PclipError("Name at least one model.")
         if not 2 <= self.draws <= 1000:
             raise PclipError(f"draws must be from 2 to 1,000, not {self.draws}.")
         if self.seed < 0:
@@ -59,13 +61,11 @@ class Experiment:
         self.plain = self.outcomes()
         self.perception = {name: self.outcomes(factor) for name, factor in settings.factors.items()}
 
-    def outcomes(
-        self, factor: Factor | None = None, temperature: float | None = None, known: list[str] | None = None
-    ) -> np.ndarray:
+    def outcomes(self, factor: Factor | None = None, known: list[str] | None = None, **changes: Any) -> np.ndarray:
+        """Whether each image is classified correctly, under the protocol with any `changes`."""
         if self.data is None:
             return np.array([], bool)
-        temperature = self.settings.temperature if temperature is None else temperature
-        return waterbirds.outcomes(embeddings.model(self.model), self.data, self.protocol, factor, temperature, known)
+        return waterbirds.outcomes(self.model, self.data, replace(self.protocol, **changes), factor, known)
 
     def rows(
         self, method: str, metrics: list[str], correct: np.ndarray, baseline: np.ndarray | None = None, **columns: Any
@@ -80,6 +80,8 @@ class Experiment:
                 estimate = None
             elif metric == "accuracy" and correct.ndim == 1:
                 estimate = stats.accuracy(correct)
+            elif metric == "worst_group" and correct.ndim == 1:
+                estimate = stats.worst_group_accuracy(correct, groups)
             else:
                 paired_with = baseline if metric in GAINS else None
                 estimate = stats.bootstrap(METRICS[metric], correct, groups, paired_with, self.settings.seed)
@@ -89,7 +91,7 @@ class Experiment:
         """The lines of Table 7: each one's method, outcomes and describing columns."""
         yield PLAIN, self.plain, {"factor": ""}
         for name, correct in self.perception.items():
-            yield PERCEPTION, correct, {"factor": name, "temperature": self.settings.temperature}
+            yield PERCEPTION, correct, {"factor": name, "temperature": self.protocol.temperature}
 
     def table_7(self) -> Iterator[Row]:
         """Average and worst-group accuracy, with CLIP's gap and PerceptionCLIP's gains, beside the paper's."""
@@ -118,14 +120,14 @@ class Experiment:
         yield from self.rows(KNOWN_OVER_WRONG, GAINS, known, wrong)
         seeds = np.random.default_rng(self.settings.seed).integers(2**32, size=self.settings.draws).tolist()
         for name, factor in self.settings.factors.items():
-            columns: dict[str, Any] = {"factor": name, "temperature": self.settings.temperature}
+            columns: dict[str, Any] = {"factor": name, "temperature": self.protocol.temperature}
             draws = np.stack([self.outcomes(factor.scrambled(seed)) for seed in seeds])
             yield from self.rows(MEANINGLESS, LEVELS + GAINS, draws, **columns)
             yield from self.rows(OVER_CONTROL, GAINS, self.perception[name], draws, **columns)
 
     def exercises(self, data: Embedded) -> Iterator[Row]:
         """How often step one finds the background, and what a space in the class names does to plain CLIP."""
-        clip, template = embeddings.model(self.model), self.protocol.template
+        clip, template = waterbirds.exact_model(self.model), self.protocol.template
         posterior = Classifier(clip, data.labels.classes, GROUND, templates=template).infer(data.embeddings)
         inferred = np.array(list(GROUND.values))[posterior.log_context.argmax(1)]
         yield from self.rows(STEP_ONE, ["accuracy"], np.char.endswith(self.groups, inferred))
@@ -137,16 +139,18 @@ class Experiment:
         """The gains at other temperatures. No result is chosen from these."""
         for name, factor in self.settings.factors.items():
             for t in SWEEP_TEMPERATURES:
-                yield from self.rows(SWEEP, GAINS, self.outcomes(factor, t), factor=name, temperature=t)
+                yield from self.rows(SWEEP, GAINS, self.outcomes(factor, temperature=t), factor=name, temperature=t)
+
+
+def keys_for(model: str) -> list[Key]:
+    return [Key("waterbirds", "test", model, preprocessing) for preprocessing in ("clip", INFERRED.preprocessing)]
 
 
 def backbone_rows(model: str, settings: Settings) -> Iterator[Row]:
-    """One backbone under every protocol."""
-    protocols = waterbirds.protocols(settings.template)
-    keys = {p.preprocessing: Key("waterbirds", "test", model, p.preprocessing) for p in protocols}
-    data = {preprocessing: embeddings.embeddings_for(key, settings.source) for preprocessing, key in keys.items()}
+    """One backbone under every protocol. It runs only if both of its sets of embeddings are to be had."""
+    data = {key.preprocessing: embeddings.embeddings_for(key, settings.source) for key in keys_for(model)}
     complete = all(data.values())
-    for protocol in protocols:
+    for protocol in waterbirds.protocols(settings.template, settings.temperature):
         experiment = Experiment(model, protocol, data[protocol.preprocessing] if complete else None, settings)
         if complete or protocol.name in MAIN_PROTOCOLS:
             yield from experiment.table_7()
@@ -160,8 +164,8 @@ def backbone_rows(model: str, settings: Settings) -> Iterator[Row]:
 def run(settings: Settings) -> pd.DataFrame:
     """Every row of the chapter."""
     factors = list(settings.factors.values())
-    check = list(waterbirds.scripts_check(factors, settings.temperature, settings.seed, settings.recompute))
+    check = list(waterbirds.scripts_check(factors, settings.temperature, settings.recompute))
     rows = [row for model in settings.models for row in backbone_rows(model, settings)]
     if all(row["origin"] == results.NOT_RUN for row in rows):
-        raise embeddings.not_bundled("waterbirds", settings.models)
+        raise embeddings.not_bundled([key for model in settings.models for key in keys_for(model)])
     return results.as_table(rows + check)

@@ -12,7 +12,7 @@ from pclip.classifier import Classifier
 from pclip.datasets.layouts import open_split
 from pclip.datasets.vocabularies import read_vocabulary
 from pclip.encode.bundle import Embedded
-from pclip.encode.clip import Clip, load
+from pclip.encode.clip import Clip
 from pclip.factors import SINGLE_TEMPLATE, Factor
 from pclip.study import embeddings, results
 from pclip.study.claims import STANDARD
@@ -20,7 +20,7 @@ from pclip.study.recorded import Outcomes, recorded
 
 PLAIN, PERCEPTION = "CLIP", "PerceptionCLIP"
 GROUND = Factor("background", ["on land", "on water"])
-MINORITY = ("landbird on water", "waterbird on land")
+MINORITY = {"landbird on water": 184, "waterbird on land": 56}  # with their sizes in the training split
 TRAIN, WITHOUT_Y = "waterbirds-train", "standard + without y"
 
 
@@ -32,15 +32,16 @@ class Protocol:
     preprocessing: str = "clip"
     template: str = SINGLE_TEMPLATE
     generic: str | None = None  # the word for inferring the context without y
+    temperature: float = 1.0
 
 
 SCRIPTS = Protocol("authors' scripts", "authors-waterbirds")
 INFERRED = Protocol("inferred", "authors-waterbirds", "a picture of a {class}.", "bird")
 
 
-def protocols(template: str = SINGLE_TEMPLATE) -> list[Protocol]:
-    """The standard protocol, each of the inferred one's three changes alone, and the inferred one."""
-    standard = Protocol(STANDARD, template=template)
+def protocols(template: str, temperature: float) -> list[Protocol]:
+    """The standard protocol, each of the inferred one's three changes alone, and the inferred one as it is."""
+    standard = Protocol(STANDARD, template=template, temperature=temperature)
     return [
         standard,
         replace(standard, name="standard + preprocessing", preprocessing=INFERRED.preprocessing),
@@ -50,17 +51,23 @@ def protocols(template: str = SINGLE_TEMPLATE) -> list[Protocol]:
     ]
 
 
+def exact_model(name: str) -> Clip:
+    """The model in float32. There are few prompts, and this way the figures do not depend on the reader's hardware."""
+    return embeddings.model(name, "float32")
+
+
 def outcomes(
-    clip: Clip,
-    data: Embedded,
-    protocol: Protocol,
-    factor: Factor | None = None,
-    temperature: float = 1.0,
-    known: list[str] | None = None,
+    model: str, data: Embedded, protocol: Protocol, factor: Factor | None = None, known: list[str] | None = None
 ) -> np.ndarray:
     """Whether each image is classified correctly. `known` fixes each image's value of the factor."""
-    options: dict[str, Any] = {"templates": protocol.template, "generic": protocol.generic, "temperature": temperature}
-    classifier = Classifier(clip, data.labels.classes, factor or (), **options)
+    classifier = Classifier(
+        exact_model(model),
+        data.labels.classes,
+        factor,
+        templates=protocol.template,
+        generic=protocol.generic,
+        temperature=protocol.temperature,
+    )
     posterior = classifier.infer(data.embeddings, {factor.name: known} if factor and known else None)
     return posterior.predictions.numpy() == data.labels.labels
 
@@ -84,35 +91,36 @@ def published(dataset: str, model: str, factor: Factor | None, metric: str) -> f
     return None if first is None or second is None else round(first - second, 2)
 
 
-def scripts_check(factors: Sequence[Factor], temperature: float, seed: int, recompute: bool) -> Iterator[results.Row]:
+def scripts_check(factors: Sequence[Factor], temperature: float, recompute: bool) -> Iterator[results.Row]:
     """ViT-B/32 as the authors' scripts run it, on the two minority groups of the *training* split.
 
     The paper's long version reports these worst-group accuracies. The rows need images, so they are recorded.
     """
-    model, precision = "ViT-B-32", "float32"
+    model = "ViT-B-32"
 
     @cache
-    def encoded() -> tuple[Clip, Embedded]:
-        folder, labels = open_split("waterbirds", "train", groups=MINORITY)
-        clip = load(model, precision=precision)
-        return clip, embeddings.encode(clip, folder, labels, SCRIPTS.preprocessing)
+    def encoded() -> Embedded:
+        folder, labels = open_split("waterbirds", "train", MINORITY)
+        clip, files = exact_model(model), [folder / file for file in labels.files]
+        return Embedded(labels, clip.encode_images(files, SCRIPTS.preprocessing), embeddings.provenance(clip, files))
 
-    def compute(factor: Factor | None) -> tuple[Outcomes, dict[str, Any]]:
-        clip, data = encoded()
-        correct = outcomes(clip, data, SCRIPTS, factor, temperature)
+    def compute(protocol: Protocol, factor: Factor | None) -> tuple[Outcomes, dict[str, Any]]:
+        data = encoded()
+        correct = outcomes(model, data, protocol, factor)
         return {"files": data.labels.files, "groups": data.labels.groups, "correct": correct}, data.provenance
 
     for factor in (None, *factors):
-        settings: dict[str, Any] = {"model": model, "precision": precision, "groups": MINORITY, **asdict(SCRIPTS)}
-        columns: dict[str, Any] = {"table": "7", "dataset": TRAIN, "model": model, "protocol": SCRIPTS.name}
+        protocol = replace(SCRIPTS, temperature=temperature) if factor else SCRIPTS
+        settings: dict[str, Any] = {"model": model, "precision": "float32", "groups": MINORITY, **asdict(protocol)}
+        columns: dict[str, Any] = {"table": "7", "dataset": TRAIN, "model": model, "protocol": protocol.name}
         if factor:
-            settings |= {"descriptions": list(factor.values.values()), "temperature": temperature}
+            settings["descriptions"] = list(factor.values.values())
             columns |= {"factor": factor.name, "temperature": temperature}
-        found, origin = recorded(TRAIN, settings, partial(compute, factor), recompute)
+        found, origin = recorded(TRAIN, settings, partial(compute, protocol, factor), recompute)
         columns["method"] = PERCEPTION if factor else PLAIN
         for group in MINORITY:
             estimate = stats.accuracy(found["correct"][found["groups"] == group]) if found else None
             yield results.row(origin, estimate, **columns, group=group, metric="accuracy")
-        worst = stats.bootstrap(stats.worst_group, found["correct"], found["groups"], seed=seed) if found else None
-        figure = published(TRAIN, model, factor, "worst_group")
+        worst = stats.worst_group_accuracy(found["correct"], found["groups"]) if found else None
+        figure = published(TRAIN, model, factor, "worst_group") if protocol == SCRIPTS else None
         yield results.row(origin, worst, **columns, metric="worst_group", published=figure)

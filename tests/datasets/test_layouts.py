@@ -37,8 +37,6 @@ def test_what_is_absent_is_named(miniature):
         open_split("imagenet", "val")
     with pytest.raises(PclipError, match="No images of the val split"):
         open_split("waterbirds", "val")
-    with pytest.raises(PclipError, match="no images of the group 'landbird on land'"):
-        open_split("waterbirds", "test", ["landbird on land"])
 
 
 def test_imagenet_indices_come_from_the_full_list(miniature):

@@ -42,7 +42,7 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_is_pickled(own_data):
 def test_damage_is_noticed_wherever_it_is(own_data):
     bundle.write(KEY, EMBEDDED)
     content = KEY.path.read_bytes()
-    for position in range(0, len(content), 3):
+    for position in range(len(content)):
         KEY.path.write_bytes(content[:position] + bytes([content[position] ^ 0x55]) + content[position + 1 :])
         try:
             found = bundle.read(KEY)

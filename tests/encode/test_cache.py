@@ -58,6 +58,12 @@ def test_other_weights_precision_or_architecture_miss(load_tiny, cache, change):
     assert entries(cache) == 2
 
 
+def test_a_callers_autocast_does_not_reach_the_cache(load_tiny, cache, tiny):
+    with torch.autocast("cpu", torch.bfloat16):
+        load_tiny(cache=cache).encode_text("a")
+    assert torch.equal(load_tiny(cache=cache).encode_text("a"), tiny.encode_text("a"))
+
+
 def test_other_code_misses(load_tiny, cache, monkeypatch):
     load_tiny(cache=cache).encode_text("a")
     monkeypatch.setattr(clip_module, "_CODE", "edited")

@@ -32,7 +32,7 @@ def test_transparency_is_white(tmp_path):
 def test_the_authors_preprocessing_by_hand(photos):
     image, mean = Image.open(photos[0]), np.array([0.485, 0.456, 0.406])
     cropped = np.asarray(image.resize((256, 256), Image.Resampling.BILINEAR))[16:240, 16:240] / 255
-    ours = pixels.preprocessing("authors-waterbirds", None)(image)
+    ours = pixels.preprocessing("authors-waterbirds", None, 224)(image)
     assert np.allclose(ours.permute(1, 2, 0), (cropped - mean) / mean, atol=1e-5)
 
 

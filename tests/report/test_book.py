@@ -33,7 +33,7 @@ def test_results_have_the_documented_columns_and_follow_the_parameters(results):
     columns = "claim table dataset model protocol method factor group temperature metric value low high n published"
     assert list(results.columns) == [*columns.split(), "origin"]
     ours = results[results["method"] == "PerceptionCLIP"]
-    assert set(ours["temperature"]) == {2}
+    assert ours.groupby("protocol")["temperature"].agg(set)[["standard", "inferred"]].tolist() == [{2}, {1}]
     assert ours["published"].isna().all()
     assert ours.groupby("dataset")["origin"].agg(set).tolist() == [{"computed"}, {"not run"}]
 

@@ -3,7 +3,7 @@ import pytest
 
 from pclip import PclipError
 from pclip.encode import bundle
-from pclip.study import embeddings, robustness
+from pclip.study import robustness, waterbirds
 from pclip.study.results import one, select
 
 
@@ -27,7 +27,7 @@ def test_rows_agree_with_each_other(table):
 
 
 def test_the_known_background_control_by_hand(table):
-    data, clip = bundle.read(bundle.Key("waterbirds", "test", "ViT-B-32")), embeddings.model("ViT-B-32")
+    data, clip = bundle.read(bundle.Key("waterbirds", "test", "ViT-B-32")), waterbirds.exact_model("ViT-B-32")
     correct = 0
     for ground in "land", "water":
         texts = clip.encode_text([f"a photo of a {bird}, on {ground}." for bird in ("landbird", "waterbird")])

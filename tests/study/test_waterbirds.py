@@ -2,10 +2,10 @@
 
 import pytest
 
-from pclip import Factor, stats
+from pclip import Factor, PclipError, stats
 from pclip.datasets.vocabularies import read_vocabulary
 from pclip.encode import bundle
-from pclip.study import embeddings, results, waterbirds
+from pclip.study import results, waterbirds
 from pclip.study.waterbirds import INFERRED, Protocol
 
 LISTS = list(read_vocabulary("waterbirds").values())
@@ -13,7 +13,7 @@ EXACT = [87, 40, 124, 37, 111, 47]  # no factor, short list, long list; landbird
 
 
 def check(recompute, temperature=1.0):
-    return results.as_table(waterbirds.scripts_check(LISTS, temperature, 0, recompute))
+    return results.as_table(waterbirds.scripts_check(LISTS, temperature, recompute))
 
 
 def counts(table):
@@ -28,6 +28,18 @@ def test_the_exact_check_from_images(sample, own_data):
     assert set(table["origin"]) == {"computed"}
     assert counts(table) == pytest.approx(EXACT, abs=1)
     assert counts(check(recompute=False)) == counts(table)
+
+
+def test_a_partial_copy_is_not_recorded(miniature, own_data):
+    with pytest.raises(PclipError, match="0 images of landbird on water, and should have 184"):
+        check(recompute=True)
+    assert not own_data.exists()
+
+
+def test_parameters_leave_the_inferred_protocol_alone():
+    standard, *_, inferred = waterbirds.protocols("a {class}", 5)
+    assert (standard.template, standard.temperature) == ("a {class}", 5)
+    assert inferred == Protocol("inferred", "authors-waterbirds", "a picture of a {class}.", "bird", 1)
 
 
 def test_the_exact_check_as_recorded():
@@ -52,7 +64,7 @@ def test_another_temperature_has_no_record_except_where_it_plays_no_part():
 )
 def test_the_test_split_is_within_a_point_of_the_reference(model, protocol, expected):
     data = bundle.read(bundle.Key("waterbirds", "test", model, protocol.preprocessing))
-    outcomes = [waterbirds.outcomes(embeddings.model(model), data, protocol, factor) for factor in (None, *LISTS)]
+    outcomes = [waterbirds.outcomes(model, data, protocol, factor) for factor in (None, *LISTS)]
     metrics = stats.average, stats.worst_group
     ours = [stats.bootstrap(metric, correct, data.labels.groups).value for correct in outcomes for metric in metrics]
     assert ours == pytest.approx(expected, abs=1)

@@ -1,6 +1,6 @@
 """The chapter's figures."""
 
-from itertools import cycle
+from itertools import chain, cycle
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from pclip.study.results import select
 from pclip.study.robustness import GAINS, KNOWN, LEVELS, MEANINGLESS, SWEEP, WRONG
 from pclip.study.waterbirds import MINORITY, PERCEPTION
 
+PLAIN_STYLE: dict[str, Any] = {"color": GREY}
 FACTOR_STYLES: list[dict[str, Any]] = [
     {"color": color, "marker": marker} for color, marker in zip([BLUE, ORANGE, GREEN, PINK], "s^Dv", strict=True)
 ]
@@ -23,16 +24,14 @@ def groups(results: pd.DataFrame) -> None:
     """Each group's accuracy, before and after."""
     found = by_group(results, metric="accuracy")
     models, names, methods = distinct(found, "model"), distinct(found, "group"), lines(results)
-    styles: list[dict[str, Any]] = [{"color": GREY}, *FACTOR_STYLES]
     with panels(1, len(models), 3.4, sharey=True) as (figure, grid):
         for axes, model in zip(grid[0], models, strict=True):
-            for offset, (label, columns), style in zip(
-                np.linspace(-0.25, 0.25, len(methods)), methods.items(), cycle(styles)
-            ):
+            offsets, styles = np.linspace(-0.25, 0.25, len(methods)), chain([PLAIN_STYLE], cycle(FACTOR_STYLES))
+            for offset, (label, columns), style in zip(offsets, methods.items(), styles, strict=False):
                 intervals(
                     axes, select(found, model=model, **columns), np.arange(len(names)) + offset, label=label, **style
                 )
-            for i in np.flatnonzero(np.isin(names, MINORITY)):
+            for i in np.flatnonzero(np.isin(names, list(MINORITY))):
                 axes.axhspan(i - 0.48, i + 0.48, color="#f1f1f1", zorder=0)
             axes.set(title=model, xlim=(0, 103), ylim=(len(names) - 0.5, -0.5), xlabel="accuracy (%)")
             axes.set_yticks(range(len(names)), names)

@@ -24,7 +24,7 @@ def sample(results: pd.DataFrame) -> str:
 
 def beside_published(row: Any) -> list[str]:
     """The paper's figure, then ours, ticked if its interval holds the paper's."""
-    return [number(row.published, digits=2), cell(row, "matches" if row.low <= row.published <= row.high else "")]
+    return [number(row.published, digits=2), cell(row, row.low <= row.published <= row.high)]
 
 
 def table_7(results: pd.DataFrame) -> HTML:
