@@ -35,7 +35,7 @@ def read_waterbirds(folder: Path, split: str) -> Labels:
         table = pd.read_csv(path, sep=None, engine="python", encoding="utf-8-sig", dtype=str).dropna(how="all")
         table = table.rename(columns=lambda name: name.strip().lower())[columns]
         files = table["img_filename"].str.strip().str.replace("\\", "/")
-        y, part, place = (pd.to_numeric(table[name]).to_numpy() for name in columns[1:])
+        y, part, place = (pd.to_numeric(table[name], errors="coerce").to_numpy() for name in columns[1:])
     except (OSError, ValueError, KeyError, csv.Error) as error:
         raise PclipError(
             f"{path} must be a UTF-8 table whose first line names {', '.join(columns)}: {error}"
