@@ -33,7 +33,7 @@ class SharedPrefixTower:
     def __init__(self, model: Any, tokenizer: Any, device: torch.device, dtype: torch.dtype) -> None:
         self.model, self.tokenizer, self.device, self.dtype = model, tokenizer, device, dtype
         self.transformer = Transformer(model.transformer, dtype)
-        self.nodes = 1024 if device.type == "cpu" else 16384
+        self.nodes = 4096 // dtype.itemsize if device.type == "cpu" else 16384  # on a CPU, what stays in cache
         self._encode_word = lru_cache(maxsize=1 << 16)(tokenizer.encode)
 
     @staticmethod

@@ -22,7 +22,6 @@ from pclip.paths import PROJECT
 from pclip.report.page import METADATA
 
 Value = str | int | float | bool
-KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
@@ -36,7 +35,7 @@ def names() -> list[str]:
 def source(name: str) -> NotebookNode:
     """The chapter as an unexecuted notebook."""
     notebook = jupytext.read(PROJECT / "notebooks" / f"{name}.py")
-    notebook.metadata = nbformat.from_dict({"kernelspec": KERNEL})
+    del notebook.metadata["jupytext"]
     return notebook
 
 
