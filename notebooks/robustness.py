@@ -31,7 +31,8 @@ page = Page()
 # backgrounds equally often.
 #
 # PerceptionCLIP's remedy is the one from [the primer](primer.ipynb). If "on water" is in both prompts, the water can no
-# longer favour "waterbird", and the bird should decide. The paper tries a short list of backgrounds and a long one.
+# longer favour "waterbird", and the bird should decide. The paper tries a short list of backgrounds and a long one,
+# on four sizes of CLIP, or *backbones*.
 #
 # ## How we test it
 #
@@ -97,7 +98,8 @@ results = robustness.run(settings)
 # %% [markdown]
 # ## Does CLIP lean on the background?
 #
-# If it does, its grey points should be low in the shaded rows, where the bird and the background disagree.
+# If it does, its grey points should be lower in the shaded rows, where the bird and the background disagree, than for
+# the same bird on its usual background. Lines in every figure are 95% intervals.
 
 # %% mystnb={"image": {"alt": "Accuracy on each of the four groups, for each backbone"}} tags=["remove-input"]
 figures.groups(results)
@@ -209,8 +211,8 @@ say(prose.scripts(results))
 # - Where two groups nearly tie for worst, the intervals of gaps and worst-group gains are somewhat too narrow.
 # - An interval that holds the published figure is a lenient test, since the paper seems to score the same images.
 # - The birds are pasted in, and "landbird" and "waterbird" are unusual words. Natural photographs may differ.
-# - Our average is the plain mean over images, like the paper's. The data set's makers weight the groups as in the
-#   training split, so their averages are not comparable.
+# - Our average is the plain mean over images, as in the authors' code. The data set's makers weight the groups as in
+#   the training split, so their averages are not comparable.
 # - The bundled embeddings are rounded to eight bits, which can flip an image that lies on the boundary.
 # - The paper's second data set for this claim, CelebA, is not run.
 #
@@ -254,7 +256,7 @@ def correct(names):
 
 joined = correct(["landbird", "waterbird"])
 spaced = correct(["land bird", "water bird"])
-change = stats.bootstrap(stats.worst_group, spaced, groups, joined, seed)
+change = stats.Bootstrap(spaced, joined, groups, seed).gain(stats.worst_group)
 say(
     f"A space changes {model}'s worst group by {change.value:+.1f} "
     f"points ({change.low:+.1f} to {change.high:+.1f}, on {change.n:,} "

@@ -57,28 +57,39 @@ def worst_group_accuracy(correct: ArrayLike, groups: ArrayLike) -> Estimate:
     return Estimate(value, low, high, outcomes.size)
 
 
-def bootstrap(
-    metric: Metric, correct: ArrayLike, groups: ArrayLike, baseline: ArrayLike | None = None, seed: int = 0
-) -> Estimate:
-    """A metric, or its paired gain over a baseline on the same images, with a percentile bootstrap interval.
+class Bootstrap:
+    """Percentile intervals for a method, and for its paired gains over a baseline on the same images.
 
-    Images are resampled within their groups, and the metric is taken afresh each time, so the worst group may
-    change. Outcomes are [images], or [draws, images] for a method with random parts. The metric is then averaged
-    over the draws, which are resampled too.
+    Images are resampled within their groups, and a metric is taken afresh each time, so the worst group may change.
+    Outcomes are [images], or [draws, images] for a method with random parts. A metric is then averaged over the
+    draws, which are resampled too.
     """
-    rng = np.random.default_rng(seed)
-    sides = [np.atleast_2d(_outcomes(side)) for side in (correct, baseline) if side is not None]
-    groups = np.asarray(groups)
-    if any(side.shape[1] != len(groups) for side in sides):
-        raise PclipError("Outcomes and groups must be given for the same images.")
-    names, sizes = np.unique(groups, return_counts=True)
-    outcomes = np.concatenate(sides)
-    by_group = np.stack([_resampled_means(outcomes[:, groups == name], rng) for name in names], axis=-1)
-    by_side = np.split(metric(100 * by_group, sizes), [len(sides[0])], axis=1)[: len(sides)]
-    means = [(values * _resampled_shares(np.ones(values.shape[1], int), rng)).sum(1) for values in by_side]
-    values = means[0] if baseline is None else means[0] - means[1]
-    low, high = np.percentile(values[1:], [2.5, 97.5])
-    return Estimate(float(values[0]), float(low), float(high), len(groups))
+
+    def __init__(self, correct: ArrayLike, baseline: ArrayLike, groups: ArrayLike, seed: int = 0) -> None:
+        rng, groups = np.random.default_rng(seed), np.asarray(groups)
+        sides = [np.atleast_2d(_outcomes(side)) for side in (correct, baseline)]
+        if any(side.shape[1] != len(groups) for side in sides):
+            raise PclipError("Outcomes and groups must be given for the same images.")
+        names, self._sizes = np.unique(groups, return_counts=True)
+        outcomes = np.concatenate(sides)
+        by_group = np.stack([_resampled_means(outcomes[:, groups == name], rng) for name in names], axis=-1)
+        self._by_group = np.split(100 * by_group, [len(sides[0])], axis=1)  # each side's [resamples, draws, groups]
+        self._draws = [_resampled_shares(np.ones(len(side), int), rng) for side in sides]
+
+    def level(self, metric: Metric) -> Estimate:
+        """The method's metric."""
+        return self._estimate(self._values(metric, 0))
+
+    def gain(self, metric: Metric) -> Estimate:
+        """The method's metric minus the baseline's."""
+        return self._estimate(self._values(metric, 0) - self._values(metric, 1))
+
+    def _values(self, metric: Metric, side: int) -> np.ndarray:
+        return (metric(self._by_group[side], self._sizes) * self._draws[side]).sum(1)
+
+    def _estimate(self, values: np.ndarray) -> Estimate:
+        low, high = np.percentile(values[1:], [2.5, 97.5]).tolist()
+        return Estimate(float(values[0]), low, high, int(self._sizes.sum()))
 
 
 def _outcomes(correct: ArrayLike) -> np.ndarray:

@@ -30,22 +30,22 @@ def test_paired_gains_agree_with_scipy(metric, direct):
 
     strata = [np.flatnonzero(name == GROUPS) for name in "abc"]
     expected = scipy.stats.bootstrap(strata, gain, method="percentile", n_resamples=4000, rng=1).confidence_interval
-    ours = stats.bootstrap(metric, AFTER, GROUPS, baseline=BEFORE)
+    ours = stats.Bootstrap(AFTER, BEFORE, GROUPS).gain(metric)
     assert ours.value == pytest.approx(gain(*strata, axis=-1))
     assert (ours.low, ours.high) == pytest.approx(expected, abs=0.1 * (ours.high - ours.low))
 
 
 def test_gap_is_average_minus_worst_group():
     worst = min(BEFORE[name == GROUPS].mean() for name in "abc")
-    assert stats.bootstrap(stats.gap, BEFORE, GROUPS).value == pytest.approx(100 * (BEFORE.mean() - worst))
+    assert stats.Bootstrap(BEFORE, AFTER, GROUPS).level(stats.gap).value == pytest.approx(100 * (BEFORE.mean() - worst))
 
 
 def test_a_method_gains_exactly_nothing_over_itself():
-    assert stats.bootstrap(stats.worst_group, BEFORE, GROUPS, baseline=BEFORE) == (0, 0, 0, 700)
+    assert stats.Bootstrap(BEFORE, BEFORE, GROUPS).gain(stats.worst_group) == (0, 0, 0, 700)
 
 
 def test_the_worst_group_is_taken_within_each_draw_and_draws_widen_the_interval():
-    ours = stats.bootstrap(stats.worst_group, [GROUPS != "a", GROUPS != "b", GROUPS != ""], GROUPS)
+    ours = stats.Bootstrap([GROUPS != "a", GROUPS != "b", GROUPS != ""], BEFORE, GROUPS).level(stats.worst_group)
     assert ours.value == pytest.approx(100 / 3)
     assert ours.low == 0
     assert ours.high > 60

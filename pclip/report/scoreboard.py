@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 from markupsafe import Markup
 
-from pclip.report.page import badge, cell, listing, number, paragraphs, table
+from pclip.report.page import badge, cell, estimate, listing, number, paragraphs, table
 from pclip.study.claims import DIRECTIONS, MISSED, NO_FIGURE, Claim, claims, verdicts
 from pclip.study.results import NOT_RUN, select
 
@@ -29,14 +29,13 @@ def subject(row: Any) -> str:
     return ", ".join(filter(None, [row.model, row.factor]))
 
 
-def figure_verdict(verdict: str) -> str:
-    if verdict in (NOT_RUN, NO_FIGURE):
-        return badge(NOT_RUN, verdict)
-    return (
-        badge("contradicted", "no")
-        if verdict == MISSED
-        else badge("supported", "yes") + Markup("<br><small>{}</small>").format(verdict)
-    )
+def figure_verdict(row: Any) -> str:
+    """The verdict, over what each other protocol measured."""
+    if row.figure in (NOT_RUN, NO_FIGURE):
+        return badge(NOT_RUN, row.figure)
+    verdict = badge("contradicted", "no") if row.figure == MISSED else badge("supported", f"yes, {row.figure}")
+    note = Markup("<br><small>{}: {}</small>")
+    return verdict + Markup().join(note.format(other.protocol, estimate(other)) for other in row.others)
 
 
 def claim_rows(claim: Claim, decided: pd.DataFrame) -> Iterator[Sequence[str] | str]:
@@ -46,9 +45,9 @@ def claim_rows(claim: Claim, decided: pd.DataFrame) -> Iterator[Sequence[str] | 
     yield heading.format(claim, counts)
     for metric in claim.metrics:
         for row in select(decided, metric=metric).itertuples():
-            published, n = number(row.published, row.metric, 2), "" if pd.isna(row.n) else f"{row.n:,}"
-            label = Markup("{}<br><small>{}</small>").format(subject(row), METRIC_NAMES.get(metric, metric))
-            yield [label, published, cell(row), n, badge(row.direction), figure_verdict(row.figure)]
+            note = METRIC_NAMES.get(metric, metric) + ("" if pd.isna(row.n) else f", n = {row.n:,}")
+            label = Markup("{}<br><small>{}</small>").format(subject(row), note)
+            yield [label, number(row.published, metric, 2), cell(row), badge(row.direction), figure_verdict(row)]
 
 
 def notices(runs: Runs) -> str:
@@ -70,10 +69,10 @@ def page(results: pd.DataFrame, runs: Runs) -> str:
         else:
             waiting.append([claim.id, claim.claim, claim.source, badge(NOT_RUN)])
     timings = listing(f"{name} in {run['seconds']} s on {run['date']}" for name, run in runs.items() if run)
-    header = ["Comparison", "Published", "Ours", "Images", "Direction", "Figure"]
+    header = ["Comparison", "Published", "Ours", "Direction", "Figure"]
     caption = (
-        "Percentage points under the standard protocol, with 95% intervals. Published gaps and gains are differences "
-        f"of the paper's cells, unless it states them. Chapters executed: {timings}."
+        "Percentage points under the standard protocol, with 95% intervals on n images. Published gaps and gains "
+        f"are differences of the paper's cells, unless it states them. Chapters executed: {timings}."
     )
     parts = [paragraphs(notices(runs)), table(header, tested, caption).data if tested else ""]
     if waiting:

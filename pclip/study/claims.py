@@ -56,15 +56,18 @@ def figure(rows: pd.DataFrame) -> str:
 
 
 def verdicts(results: pd.DataFrame, claim: Claim) -> pd.DataFrame:
-    """The standard-protocol rows that decide a claim, with `direction` and `figure` added.
+    """The standard-protocol rows that decide a claim, with `direction`, `figure` and `others` added.
 
     Other protocols may be fitted to the published numbers, so they can explain a figure but never set a direction.
+    `others` holds their rows for the same comparison.
     """
     rows = select(results, claim=claim.id, metric=claim.metrics, group="")
     comparison = [key for key in KEYS if key not in ("protocol", "temperature")]  # a protocol may fix its own
     decided = [
-        select(same, protocol=STANDARD).assign(figure=figure(same))
+        select(same, protocol=STANDARD).assign(
+            figure=figure(same), others=[list(same[same["protocol"] != STANDARD].itertuples())]
+        )
         for _, same in rows.groupby(comparison, sort=False, dropna=False)
     ]
-    table = pd.concat(decided) if decided else rows.assign(figure="")
+    table = pd.concat(decided) if decided else rows.assign(figure="", others=None)
     return table.assign(direction=[direction(row.low, row.high, claim.threshold) for row in table.itertuples()])

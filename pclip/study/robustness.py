@@ -75,16 +75,16 @@ class Experiment:
         baseline = self.plain if baseline is None else baseline
         correct, baseline, groups = correct[..., within], baseline[..., within], self.groups[within]
         where = {"table": "7", "dataset": "waterbirds", "model": self.model, "protocol": self.protocol.name}
+        bootstrap = stats.Bootstrap(correct, baseline, groups, self.settings.seed) if self.data else None
         for metric in metrics:
-            if self.data is None:
+            if bootstrap is None:
                 estimate = None
             elif metric == "accuracy" and correct.ndim == 1:
                 estimate = stats.accuracy(correct)
             elif metric == "worst_group" and correct.ndim == 1:
                 estimate = stats.worst_group_accuracy(correct, groups)
             else:
-                paired_with = baseline if metric in GAINS else None
-                estimate = stats.bootstrap(METRICS[metric], correct, groups, paired_with, self.settings.seed)
+                estimate = (bootstrap.gain if metric in GAINS else bootstrap.level)(METRICS[metric])
             yield results.row(results.COMPUTED, estimate, **where, method=method, metric=metric, **columns)
 
     def lines(self) -> Iterator[tuple[str, np.ndarray, dict[str, Any]]]:

@@ -65,8 +65,8 @@ def test_another_temperature_has_no_record_except_where_it_plays_no_part():
 def test_the_test_split_is_within_a_point_of_the_reference(model, protocol, expected):
     data = bundle.read(bundle.Key("waterbirds", "test", model, protocol.preprocessing))
     outcomes = [waterbirds.outcomes(model, data, protocol, factor) for factor in (None, *LISTS)]
-    metrics = stats.average, stats.worst_group
-    ours = [stats.bootstrap(metric, correct, data.labels.groups).value for correct in outcomes for metric in metrics]
+    pairs = [(stats.accuracy(each), stats.worst_group_accuracy(each, data.labels.groups)) for each in outcomes]
+    ours = [estimate.value for pair in pairs for estimate in pair]
     assert ours == pytest.approx(expected, abs=1)
 
 

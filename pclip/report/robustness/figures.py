@@ -49,7 +49,8 @@ def controls(results: pd.DataFrame) -> None:
         for method, fill in [(PERCEPTION, {}), (MEANINGLESS, {"markerfacecolor": "white"})]
     ]
     kinds += [(KNOWN, KNOWN, "", {"color": GREEN}), (WRONG, WRONG, "", {"color": RED, "marker": "X"})]
-    with panels(2, len(models), 2 + 0.55 * len(kinds), sharey=True, sharex="row") as (_, grid):
+    with panels(2, len(models), 2 + 0.55 * len(kinds), sharey=True, sharex="row") as (figure, grid):
+        figure.set_layout_engine("constrained", hspace=0.08)
         for row, metric in zip(grid, reversed(GAINS), strict=True):
             for axes, model in zip(row, models, strict=True):
                 for i, (_, method, factor, style) in enumerate(kinds):

@@ -9,7 +9,7 @@ from pclip.report.robustness.rows import by_group, cells, distinct, measured
 from pclip.report.scoreboard import METRIC_NAMES, tally
 from pclip.study.claims import CONTRADICTED, STANDARD, claims, covers, direction, verdicts
 from pclip.study.results import NOT_RUN, one, select
-from pclip.study.robustness import GAINS, KNOWN, KNOWN_OVER_WRONG, OVER_CONTROL, WRONG
+from pclip.study.robustness import GAINS, KNOWN, KNOWN_OVER_WRONG, MEANINGLESS, OVER_CONTROL
 from pclip.study.waterbirds import INFERRED, PERCEPTION, PLAIN, TRAIN, WITHOUT_Y
 
 
@@ -20,11 +20,11 @@ def decided(results: pd.DataFrame, claim: str) -> pd.DataFrame:
 
 def shares(kinds: dict[str, int], noun: str) -> str:
     """`better in 5 of 6 comparisons and worse in 1`, or `better in all 6 comparisons`."""
-    total = sum(kinds.values())
+    total, on = sum(kinds.values()), "on" if noun == "backbone" else "in"
     (first, most), *others = [(kind, count) for kind, count in kinds.items() if count]
     if not others:
-        return f"{first} in " + {1: f"the one {noun}", 2: f"both {noun}s"}.get(total, f"all {total} {noun}s")
-    return listing([f"{first} in {most} of {total} {noun}s", *(f"{kind} in {count}" for kind, count in others)])
+        return f"{first} {on} " + {1: f"the one {noun}", 2: f"both {noun}s"}.get(total, f"all {total} {noun}s")
+    return listing([f"{first} {on} {most} of {total} {noun}s", *(f"{kind} {on} {count}" for kind, count in others)])
 
 
 def counts(rows: pd.DataFrame, noun: str = "comparison") -> str:
@@ -53,19 +53,31 @@ def matches(results: pd.DataFrame, protocol: str) -> str:
 
 def answer(results: pd.DataFrame) -> str:
     gains = decided(results, "R2")
-    worst = select(gains, metric="worst_group_gain").sort_values("value")
-    least, *_, most = [*worst.itertuples()] * 2
-    over = measured(results, method=OVER_CONTROL, metric="worst_group_gain")
+    worst = select(gains, metric="worst_group_gain")
+    by_list = " ".join(
+        f"With the {factor}, the worst group is {signs(rows, 'backbone')}."
+        for factor, rows in worst.groupby("factor", sort=False)
+    )
+    least, most = (choose(worst.itertuples(), key=lambda row: row.value) for choose in (min, max))
+    span = (
+        f"Its change runs from {estimate(least)} to {estimate(most)} points. "
+        if len(worst) > 1
+        else f"It changes by {estimate(most)} points. "
+    )
     return (
-        f"**R1** is {counts(decided(results, 'R1'), 'backbone')}.\n\n"
-        f"**R2** is tested on each backbone with each list of backgrounds. For the worst group it is {counts(worst)}. "
-        f"The change runs from {estimate(least)} points, for {named(least)}, to {estimate(most)}, for {named(most)}. "
-        f"For the average it is {counts(select(gains, metric='gain'))}. Against meaningless suffixes, "
-        f"PerceptionCLIP's worst group is {signs(over)}.\n\n"
+        f"**R1 is {counts(decided(results, 'R1'), 'backbone')}.**\n\n"
+        f"**R2 is {counts(gains)}.** {by_list} {span}The average is {signs(select(gains, metric='gain'))}.\n\n"
+        f"**Compared with meaningless suffixes,** {against(results, OVER_CONTROL, 'comparison')}.\n\n"
         f"**Table 7's figures** lie within our intervals in {matches(results, STANDARD)} cells under the standard "
         f"protocol, and in {matches(results, INFERRED.name)} under the one that we infer the authors used. "
         f"{not_run(results)}Brackets hold 95% intervals, on {gains['n'].max():,} images."
     )
+
+
+def against(results: pd.DataFrame, method: str, noun: str = "backbone") -> str:
+    """How a paired comparison came out, on both summaries."""
+    average, worst = (signs(measured(results, method=method, metric=metric), noun) for metric in GAINS)
+    return f"the worst group is {worst}. The average is {average}"
 
 
 def not_run(results: pd.DataFrame) -> str:
@@ -90,7 +102,7 @@ def gaps(results: pd.DataFrame) -> str:
 
 def gains(results: pd.DataFrame) -> str:
     rows = decided(results, "R2")
-    against = [f"{comparison(row)}, {estimate(row)}" for row in select(rows, direction=CONTRADICTED).itertuples()]
+    contrary = [f"{comparison(row)}, {estimate(row)}" for row in select(rows, direction=CONTRADICTED).itertuples()]
     pairs = rows.merge(
         measured(results, protocol=WITHOUT_Y, method=PERCEPTION), on=["model", "factor", "metric"], suffixes=("_y", "")
     )
@@ -100,7 +112,7 @@ def gains(results: pd.DataFrame) -> str:
         if (verdict := direction(row.low, row.high)) != row.direction
     ]
     return (
-        f"**R2 is {counts(rows)}.**{' Against it: ' + '; '.join(against) + '.' if against else ''}\n\n"
+        f"**R2 is {counts(rows)}.**{' Against it: ' + '; '.join(contrary) + '.' if contrary else ''}\n\n"
         "The paper does not say whether it inferred the background with y or without. Doing it without changes "
         f"{len(changed) or 'none'} of these verdicts{': ' + '; '.join(changed) if changed else ''}."
     )
@@ -131,15 +143,23 @@ def harm(results: pd.DataFrame) -> str:
 
 
 def controls(results: pd.DataFrame) -> str:
-    def against(method: str, noun: str = "backbone") -> str:
-        average, worst = (signs(measured(results, method=method, metric=metric), noun) for metric in GAINS)
-        return f"the worst group is {worst}. The average is {average}"
-
+    nonsense = measured(results, method=MEANINGLESS)
+    raised = select(nonsense[nonsense["low"] > 0], metric="worst_group_gain")
+    warning = ""
+    if len(raised):
+        most = max(raised.itertuples(), key=lambda row: row.value)
+        average = one(nonsense, model=most.model, factor=most.factor, metric="gain")
+        warning = (
+            f"**Nonsense alone can raise the worst group**, and does in {len(raised)} of the comparisons. For "
+            f"{named(most)} scrambled, it gains {estimate(most)} points, while the average changes by "
+            f"{estimate(average)}. A gain in the worst group is therefore no proof that the context was understood. "
+            "Read it together with the average."
+        )
     return (
-        f"**The true background against none:** {against(KNOWN)}.\n\n"
-        f"**The wrong background against none:** {against(WRONG)}.\n\n"
-        f"**The true background against the wrong one:** {against(KNOWN_OVER_WRONG)}.\n\n"
-        f"**Real backgrounds against meaningless suffixes:** {against(OVER_CONTROL, 'comparison')}."
+        f"**The true background against no context:** {against(results, KNOWN)}.\n\n"
+        f"**The true background against the wrong one:** {against(results, KNOWN_OVER_WRONG)}.\n\n"
+        f"**Real backgrounds against meaningless suffixes:** {against(results, OVER_CONTROL, 'comparison')}.\n\n"
+        + warning
     )
 
 
