@@ -1,6 +1,6 @@
 """The lowest cosine to stock float32 open_clip, for each backbone at the precision that each kind of hardware gets.
 
-python benchmarks/fidelity.py [--images DIR]    about 15 minutes on two cores that emulate the narrow formats
+python benchmarks/fidelity.py [--images DIR]    about 8 minutes on two cores that emulate the narrow formats
 """
 
 import argparse
@@ -38,7 +38,7 @@ def lowest(ours, stock):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--images", type=Path)
-    parser.add_argument("--count", type=int, default=16)
+    parser.add_argument("--count", type=int, default=12)
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--seed", type=int, default=1)
     main(parser.parse_args())

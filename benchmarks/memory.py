@@ -1,6 +1,6 @@
 """Peak memory and time of the paper's largest row: 50,000 images, 1,000 classes, 1,152 contexts, ViT-B/16.
 
-    python benchmarks/memory.py [IMAGES]    about 10 minutes on two cores; Linux only
+    python benchmarks/memory.py [IMAGES]    about 18 minutes on two cores; Linux only
 
 The real model is loaded, and every prompt is made and cached. Random vectors stand in for the two towers' outputs,
 which would take hours and change neither figure. No accuracy is measured.
