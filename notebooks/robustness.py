@@ -42,7 +42,7 @@ page = Page()
 # | | Standard | Inferred |
 # |---|---|---|
 # | Preprocessing | CLIP's own | that of the authors' code |
-# | Stem | `a photo of a {class}`, as §7.2 quotes it | `a picture of a {class}` |
+# | Stem of the prompt | `a photo of a {class}`, as §7.2 quotes it | `a picture of a {class}` |
 # | Inferring the background | with y, as in the authors' code | without y, using the word "bird" |
 # | Temperature | 1 | 1 |
 # | What it is for | deciding whether a claim holds | explaining Table 7's figures |

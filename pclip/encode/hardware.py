@@ -21,7 +21,11 @@ def fastest_precision(device: torch.device) -> str:
     """The narrowest format that the device multiplies natively. Emulated ones are slower than float32."""
     if device.type != "cpu":
         return "float16"
-    return "bfloat16" if torch.cpu._is_avx512_bf16_supported() else "float32"
+    if hasattr(torch.cpu, "get_capabilities"):
+        native = torch.cpu.get_capabilities().get("avx512_bf16", False)
+    else:  # conda-forge's torch is older
+        native = torch.cpu._is_avx512_bf16_supported()
+    return "bfloat16" if native else "float32"
 
 
 def dtype_of(precision: str) -> torch.dtype:

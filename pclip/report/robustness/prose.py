@@ -60,7 +60,7 @@ def answer(results: pd.DataFrame) -> str:
     )
     least, most = (choose(worst.itertuples(), key=lambda row: row.value) for choose in (min, max))
     span = (
-        f"Its change runs from {estimate(least)} to {estimate(most)} points. "
+        f"Over all of these, its change runs from {estimate(least)} to {estimate(most)} points. "
         if len(worst) > 1
         else f"It changes by {estimate(most)} points. "
     )
