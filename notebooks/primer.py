@@ -282,5 +282,5 @@ say(
 page.finish(
     f"**The result.** On one {truth} photograph, PerceptionCLIP infers that it is **{values[with_y.argmax()]}** "
     f"({with_y.max():.1%}) and that its class is **{names[best]}** ({two_step[best]:.1%}, against zero-shot CLIP's "
-    f"{plain[best]:.1%}). Our few lines and the library agree to within {max(difference, 1e-7):.0e}."
+    f"{plain[best]:.1%}). Our few lines and the library differ by {difference:.1e} at most."
 )

@@ -16,7 +16,7 @@ from torch.nn import functional as F
 from pclip import inference
 from pclip.datasets.vocabularies import Factors, resolve_factors
 from pclip.encode.clip import Clip
-from pclip.encode.pixels import Source
+from pclip.encode.pixels import Source, as_list
 from pclip.errors import PclipError, unknown
 from pclip.factors import SINGLE_TEMPLATE, Factor, contexts, prompts, prompts_a_class, repeated
 from pclip.progress import progress
@@ -91,7 +91,7 @@ class Classifier:
 
     def predict(self, images: Source | Iterable[Source], intervene: Intervention | None = None) -> pd.DataFrame:
         """A row for each path or PIL image: `path`, `label`, `probability`, and each factor's likeliest value."""
-        sources = [images] if isinstance(images, str | os.PathLike | Image.Image) else list(images)
+        sources = as_list(images)
         log_weights = self._log_weights(intervene or {}, len(sources))  # checked before the slow step
         posterior = self._infer(self.clip.encode_images(sources), log_weights)
         paths = [getattr(s, "filename", "") if isinstance(s, Image.Image) else os.fspath(s) for s in sources]

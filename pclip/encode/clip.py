@@ -1,7 +1,6 @@
 """`load` and `Clip`: a model whose two encoders run on the tuned towers, behind the cache."""
 
 import hashlib
-import os
 import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -13,7 +12,6 @@ from typing import Any
 import numpy as np
 import open_clip
 import torch
-from PIL import Image
 from torch import Tensor
 from torch.nn import functional as F
 
@@ -97,7 +95,7 @@ class Clip:
 
     def encode_images(self, images: pixels.Source | Iterable[pixels.Source], preprocessing: str = "clip") -> Tensor:
         """Float32 unit rows on the CPU, [images, width], for paths or PIL images, in the order given."""
-        sources = [images] if isinstance(images, str | os.PathLike | Image.Image) else list(images)
+        sources = pixels.as_list(images)
         size = int(np.min(open_clip.get_model_preprocess_cfg(self.model)["size"]))
         preprocess = pixels.preprocessing(preprocessing, self._preprocess, size)
         digests = [pixels.content_digest(each) for each in progress(len(sources), "Reading", "images", items=sources)]

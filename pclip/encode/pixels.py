@@ -4,7 +4,7 @@ import hashlib
 import io
 import os
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
@@ -39,6 +39,11 @@ def preprocessing(name: str, own: Preprocess, size: int) -> Preprocess:
     if name not in named:
         raise unknown("preprocessing", name, named)
     return named[name]
+
+
+def as_list(images: Source | Iterable[Source]) -> list[Source]:
+    """One image or several, as a list."""
+    return [images] if isinstance(images, str | os.PathLike | Image.Image) else list(images)
 
 
 def as_viewed(image: Image.Image) -> Image.Image:

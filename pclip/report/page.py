@@ -15,10 +15,9 @@ import pandas as pd
 from IPython.display import HTML, display
 from markupsafe import Markup, escape
 
-from pclip.study.results import NOT_RUN, RECORDED
+from pclip.study.results import GAINS, NOT_RUN, RECORDED
 
 METADATA = "pclip"  # the key under which a chapter's rows travel in its notebook, to the book build
-DIFFERENCES = ("gain", "worst_group_gain")
 
 
 def paragraphs(text: str) -> Markup:
@@ -65,7 +64,7 @@ def number(value: float, metric: str = "", digits: int = 1) -> str:
     """A figure for reading. Differences carry their sign."""
     if math.isnan(value):
         return ""
-    return f"{value:{'+' * (metric in DIFFERENCES)}.{digits}f}".replace("-", "−")
+    return f"{value:{'+' * (metric in GAINS)}.{digits}f}".replace("-", "−")
 
 
 def interval(row: Any) -> str:

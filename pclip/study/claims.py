@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
@@ -41,9 +42,9 @@ def direction(low: float, high: float, threshold: float = 0.0) -> str:
     return SUPPORTED if low > threshold else CONTRADICTED if high < threshold else INCONCLUSIVE
 
 
-def covers(rows: pd.DataFrame) -> pd.Series:
-    """Whether each row's interval holds its published figure."""
-    return rows["published"].between(rows["low"], rows["high"])
+def covers(rows: Any) -> Any:
+    """Whether the interval holds the published figure, for one row or for each row of a table."""
+    return (rows.low <= rows.published) & (rows.published <= rows.high)
 
 
 def figure(rows: pd.DataFrame) -> str:

@@ -12,6 +12,7 @@ from pclip.stats import Estimate
 KEYS = ["table", "dataset", "model", "protocol", "method", "factor", "group", "temperature", "metric"]
 COLUMNS = ["claim", *KEYS, "value", "low", "high", "n", "published", "origin"]
 NUMBERS = {"n": "Int64"} | dict.fromkeys(["temperature", "value", "low", "high", "published"], "float64")
+GAINS = ["gain", "worst_group_gain"]  # the metrics that are paired differences
 COMPUTED, RECORDED, NOT_RUN = "computed", "recorded", "not run"
 
 Row = dict[str, Any]

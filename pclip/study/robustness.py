@@ -16,7 +16,7 @@ from pclip.errors import PclipError
 from pclip.factors import SINGLE_TEMPLATE, Factor
 from pclip.study import embeddings, results, waterbirds
 from pclip.study.claims import STANDARD
-from pclip.study.results import Row
+from pclip.study.results import GAINS, Row
 from pclip.study.waterbirds import GROUND, INFERRED, PERCEPTION, PLAIN, Protocol
 
 KNOWN, WRONG, MEANINGLESS = "known background", "wrong background", "meaningless suffixes"
@@ -25,7 +25,7 @@ KNOWN_OVER_WRONG, STEP_ONE, SPACED = "known over wrong background", "background 
 MAIN_PROTOCOLS = [STANDARD, INFERRED.name]
 SWEEP_TEMPERATURES = (0.5, 1.0, 2.0, 5.0, 10.0, 100.0)
 
-LEVELS, GAINS = ["accuracy", "worst_group"], ["gain", "worst_group_gain"]
+LEVELS = ["accuracy", "worst_group"]
 METRICS = dict(zip(LEVELS + GAINS, [stats.average, stats.worst_group] * 2, strict=True)) | {"gap": stats.gap}
 
 

@@ -10,8 +10,8 @@ from pclip.report.figures import BLUE, GREEN, GREY, ORANGE, PINK, RED, SKY, inte
 from pclip.report.robustness.rows import by_group, cells, distinct, lines, measured, protocols
 from pclip.report.scoreboard import METRIC_NAMES
 from pclip.study.claims import covers
-from pclip.study.results import select
-from pclip.study.robustness import GAINS, KNOWN, LEVELS, MEANINGLESS, SWEEP, WRONG
+from pclip.study.results import GAINS, select
+from pclip.study.robustness import KNOWN, LEVELS, MEANINGLESS, SWEEP, WRONG
 from pclip.study.waterbirds import MINORITY, PERCEPTION
 
 PLAIN_STYLE: dict[str, Any] = {"color": GREY}
@@ -76,7 +76,7 @@ def distance_to_paper(results: pd.DataFrame) -> None:
                 axes.scatter(
                     differences, np.full(len(rows), i + offset), c=color, marker=marker, alpha=0.75, label=label
                 )
-            note = f"{covers(found).sum()} of {len(found)} match"
+            note = f"{covers(found).sum()} of {len(found)} intervals\nhold the paper's"
             axes.text(1.01, i, note, transform=axes.get_yaxis_transform(), va="center")
         axes.axvline(0, color="black", linewidth=0.8)
         axes.set(

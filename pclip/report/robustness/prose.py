@@ -8,8 +8,8 @@ from pclip.report.page import estimate, listing, number
 from pclip.report.robustness.rows import by_group, cells, distinct, measured
 from pclip.report.scoreboard import METRIC_NAMES, tally
 from pclip.study.claims import CONTRADICTED, STANDARD, claims, covers, direction, verdicts
-from pclip.study.results import NOT_RUN, one, select
-from pclip.study.robustness import GAINS, KNOWN, KNOWN_OVER_WRONG, MEANINGLESS, OVER_CONTROL
+from pclip.study.results import GAINS, NOT_RUN, one, select
+from pclip.study.robustness import KNOWN, KNOWN_OVER_WRONG, MEANINGLESS, OVER_CONTROL
 from pclip.study.waterbirds import INFERRED, PERCEPTION, PLAIN, TRAIN, WITHOUT_Y
 
 

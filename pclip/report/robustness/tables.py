@@ -10,9 +10,9 @@ from markupsafe import Markup
 from pclip.report.page import badge, cell, listing, number, table
 from pclip.report.robustness.rows import by_group, distinct, lines, measured, protocols
 from pclip.report.scoreboard import METRIC_NAMES
-from pclip.study.claims import claims, verdicts
-from pclip.study.results import NOT_RUN, one, select
-from pclip.study.robustness import GAINS, KNOWN, KNOWN_OVER_WRONG, LEVELS, MEANINGLESS, OVER_CONTROL, WRONG
+from pclip.study.claims import claims, covers, verdicts
+from pclip.study.results import GAINS, NOT_RUN, one, select
+from pclip.study.robustness import KNOWN, KNOWN_OVER_WRONG, LEVELS, MEANINGLESS, OVER_CONTROL, WRONG
 from pclip.study.waterbirds import MINORITY, PERCEPTION, PLAIN, TRAIN
 
 Rows = list[Sequence[str] | str]
@@ -24,7 +24,7 @@ def sample(results: pd.DataFrame) -> str:
 
 def beside_published(row: Any) -> list[str]:
     """The paper's figure, then ours, ticked if its interval holds the paper's."""
-    return [number(row.published, digits=2), cell(row, row.low <= row.published <= row.high)]
+    return [number(row.published, digits=2), cell(row, covers(row))]
 
 
 def table_7(results: pd.DataFrame) -> HTML:
