@@ -17,9 +17,30 @@ def book(args: argparse.Namespace) -> None:
 def embed(args: argparse.Namespace) -> None:
     from pclip.study.embeddings import encode_split, key_for
 
-    key = key_for(args.dataset, args.split, args.model, args.preprocessing)
-    count = len(encode_split(key, args.export).embeddings)
+    key = key_for(args.dataset, args.split, args.model, args.preprocessing, args.transform)
+    count = len(encode_split(key, args.export, args.images).embeddings)
     print(f"{count:,} images of {key.dataset} {key.split} are in the cache{f' and in {key.path}' * bool(args.export)}")
+
+
+def list_data(args: argparse.Namespace) -> None:
+    from pclip.datasets.sources import SOURCES, has_copy
+    from pclip.paths import data_root
+
+    for name, source in SOURCES.items():
+        print(f"{name:<16} {'present' if has_copy(name) else 'absent':<8} {data_root() / source.folder}")
+
+
+def download_data(args: argparse.Namespace) -> None:
+    from pclip.datasets.downloads import download
+    from pclip.datasets.layouts import image_files
+    from pclip.datasets.sources import source_of
+
+    names = [name.lower() for name in args.datasets]
+    for name in names:
+        source_of(name)  # a misspelt name fails before any download starts
+    for name in names:
+        folder = download(name)
+        print(f"{name}: {len(image_files(folder, '**')):,} images are in {folder}")
 
 
 def cache(args: argparse.Namespace) -> None:
@@ -47,15 +68,17 @@ def parser() -> argparse.ArgumentParser:
     command.add_argument(
         "-p", "--parameter", nargs=2, action="append", default=[], metavar=("NAME", "VALUE"), help="set a parameter"
     )
-    command.add_argument("--recompute", action="store_true", help="redo recorded rows from your images")
+    command.add_argument("--recompute", action="store_true", help="redo recorded rows, which takes images or time")
     command.add_argument("--out", type=Path, metavar="DIR", help="the site's folder (default: book/_build/html)")
 
     command = commands.add_parser("embed", help="encode your copy of a data set into the cache; resumes if stopped")
     command.set_defaults(run=embed)
-    command.add_argument("dataset", metavar="DATASET", help="waterbirds or imagenet")
+    command.add_argument("dataset", metavar="DATASET", help="imagenet, pacs-sketch, waterbirds, ...")
     command.add_argument("--model", default="ViT-B-32", help="default: %(default)s")
     command.add_argument("--split", help="default: the one that the book evaluates")
     command.add_argument("--preprocessing", default="clip", help="clip (the default) or authors-waterbirds")
+    command.add_argument("--transform", default="none", help="alter each image first: invert, blur, fog, ...")
+    command.add_argument("--images", type=int, metavar="N", help="only the book's random sample of this size")
     command.add_argument(
         "--export",
         nargs="?",
@@ -63,6 +86,13 @@ def parser() -> argparse.ArgumentParser:
         metavar="ORIGIN",
         help="also write to the bundle, noting where the images came from",
     )
+
+    command = commands.add_parser("data", help="list or download the data sets")
+    actions = command.add_subparsers(required=True, metavar="ACTION")
+    actions.add_parser("list", help="show which sets you have, and where").set_defaults(run=list_data)
+    command = actions.add_parser("download", help="download, check and lay out sets that you lack")
+    command.set_defaults(run=download_data)
+    command.add_argument("datasets", nargs="+", metavar="DATASET", help="a name from pclip data list")
 
     command = commands.add_parser("cache", help="inspect or clear the embedding cache")
     command.set_defaults(run=cache)

@@ -27,6 +27,16 @@ def test_embed_fills_the_cache_and_exports_only_when_asked(miniature, own_data, 
     assert cosine_similarity(exported.embeddings, own.embeddings).min() > 0.9999
 
 
+def test_a_transform_and_a_sample_are_exported_under_their_own_name(miniature, own_data):
+    assert main(["embed", "waterbirds", "--transform", "Invert", "--images", "2", "--export"]) == 0
+    inverted = bundle.read(bundle.Key("waterbirds", "test", "ViT-B-32", transform="invert"))
+    plain = embeddings.embeddings_for(KEY, "images", 2)
+    assert inverted.labels.files.tolist() == plain.labels.files.tolist()
+    assert len(inverted.embeddings) == 2
+    assert cosine_similarity(inverted.embeddings, plain.embeddings).max() < 0.98
+    assert inverted.provenance["transform_seed"] == 0
+
+
 def test_a_partial_copy_cannot_replace_a_bundled_file(miniature, own_data, capsys):
     main(["embed", "waterbirds", "--export"])
     before, table = KEY.path.read_bytes(), miniature / "metadata.csv"
@@ -41,6 +51,8 @@ def test_a_partial_copy_cannot_replace_a_bundled_file(miniature, own_data, capsy
     [
         ("embed waterbird", "Did you mean 'waterbirds'"),
         ("embed waterbirds --split tset", "Did you mean 'test'"),
+        ("embed waterbirds --transform blurr", "Did you mean 'blur'"),
+        ("data download imagenet-x", "Unknown data set"),
         ("book robustnes", "Did you mean 'robustness'"),
         ("book robustness -p temprature 2", "Did you mean 'temperature'"),
         ("book primer -p draws 2", "Unknown parameter 'draws'"),

@@ -1,13 +1,17 @@
 """Reads the user's copy of a data set, from its usual layout under the data root."""
 
 import csv
-from collections.abc import Callable, Mapping
+import hashlib
+import pkgutil
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from pclip.datasets.sources import SOURCES, how_to_get
 from pclip.errors import PclipError, unknown
 from pclip.paths import data_root
 
@@ -50,41 +54,68 @@ def read_waterbirds(folder: Path, split: str) -> Labels:
     return everything.select(part == WATERBIRDS_SPLITS.index(split))
 
 
-def read_imagenet(folder: Path, split: str) -> Labels:
-    """From `val/<wnid>/`. A copy may lack classes, so their indices come from the full list of wnids."""
-    from open_clip import IMAGENET_CLASSNAMES
-    from timm.data import ImageNetInfo
+def image_files(folder: Path, within: str) -> list[Path]:
+    """The images in the folders that match a pattern, without hidden files."""
+    return [path for path in folder.glob(f"{within}/[!.]*") if path.suffix.lower() in (".jpeg", ".jpg", ".png")]
 
-    index = {wnid: i for i, wnid in enumerate(ImageNetInfo("imagenet-1k").label_names())}
-    found = [path for path in (folder / split).glob("*/[!.]*") if path.suffix.lower() in (".jpeg", ".jpg", ".png")]
-    paths = sorted(found, key=lambda path: path.name)
-    if strangers := sorted({path.parent.name for path in paths} - index.keys()):
-        raise PclipError(f"{folder / split / strangers[0]} is not named after an ImageNet class, as n01440764 is.")
+
+def read_class_folders(folder: Path, within: str, names: Sequence[str], classes: Sequence[str]) -> Labels:
+    """From a folder for each class. A copy may lack some, so indices come from `names`, never from the listing."""
+    index = {name: i for i, name in enumerate(names)}
+    paths = sorted(image_files(folder / within, "[!.]*"), key=lambda path: (path.name, path.parent.name))
+    if strangers := sorted({path.parent.name for path in paths if path.parent.name.lower() not in index}):
+        raise PclipError(f"{folder / within / strangers[0]} is not named after a class of this set, as {names[0]} is.")
     files = np.array([path.relative_to(folder).as_posix() for path in paths], str)
-    labels = np.array([index[path.parent.name] for path in paths], int)
-    return Labels(tuple(IMAGENET_CLASSNAMES), files, labels, np.full(len(paths), ""))
+    labels = np.array([index[path.parent.name.lower()] for path in paths], int)
+    return Labels(tuple(classes), files, labels, np.full(len(paths), ""))
+
+
+def imagenet_classes(subset: str = "imagenet") -> dict[str, str]:
+    """Class names by wnid, in the order of their indices. `imagenet_r` and `imagenet_a` each have 200 of them."""
+    from open_clip import IMAGENET_CLASSNAMES
+
+    def wnids(name: str) -> list[str]:
+        return (pkgutil.get_data("timm.data", f"_info/{name}_synsets.txt") or b"").decode().split()
+
+    names = dict(zip(wnids("imagenet"), IMAGENET_CLASSNAMES, strict=True))
+    return {wnid: names[wnid] for wnid in wnids(subset)}
+
+
+def read_imagenet(folder: Path, split: str, subset: str = "imagenet") -> Labels:
+    """From `<wnid>/`, which in ImageNet itself is under `val/`."""
+    classes = imagenet_classes(subset)
+    return read_class_folders(folder, "val" if split == "val" else "", list(classes), list(classes.values()))
+
+
+def read_imagenet_v2(folder: Path, split: str) -> Labels:
+    """From `<class index>/`."""
+    classes = list(imagenet_classes().values())
+    return read_class_folders(folder, "", [str(i) for i in range(len(classes))], classes)
+
+
+def read_pacs(folder: Path, split: str) -> Labels:
+    """From `<domain>/<class>/`. Each domain is a split."""
+    classes = ("dog", "elephant", "giraffe", "guitar", "horse", "house", "person")
+    return read_class_folders(folder, split, classes, classes)
 
 
 @dataclass(frozen=True)
 class Layout:
-    """Where a set lies under the data root, how it is read, and where a user gets it."""
+    """How a set is read."""
 
-    folder: str
     splits: tuple[str, ...]  # the last is the one that is evaluated
     read: Callable[[Path, str], Labels]
-    source: str
+    shuffled: bool = False  # whether its makers numbered the images at random
 
 
 LAYOUTS = {
-    "waterbirds": Layout(
-        "waterbird_complete95_forest2water2",
-        WATERBIRDS_SPLITS,
-        read_waterbirds,
-        "https://downloads.cs.stanford.edu/nlp/data/dro/waterbird_complete95_forest2water2.tar.gz",
-    ),
-    "imagenet": Layout(
-        "imagenet", ("val",), read_imagenet, "https://image-net.org/data/ILSVRC/2012/ILSVRC2012_img_val.tar"
-    ),
+    "imagenet": Layout(("val",), read_imagenet, shuffled=True),
+    "imagenetv2": Layout(("test",), read_imagenet_v2),
+    "imagenet-r": Layout(("test",), partial(read_imagenet, subset="imagenet_r")),
+    "imagenet-a": Layout(("test",), partial(read_imagenet, subset="imagenet_a")),
+    "imagenet-sketch": Layout(("test",), read_imagenet),
+    "pacs": Layout(("photo", "art_painting", "cartoon", "sketch"), read_pacs),
+    "waterbirds": Layout(WATERBIRDS_SPLITS, read_waterbirds),
 }
 
 
@@ -94,12 +125,35 @@ def layout_of(dataset: str) -> Layout:
     return LAYOUTS[dataset]
 
 
-def how_to_get(dataset: str) -> str:
-    layout = layout_of(dataset)
-    return (
-        f"Download {layout.source} and lay it out as {data_root() / layout.folder}, or set PCLIP_DATA to the folder "
-        f"that holds {layout.folder}."
-    )
+def dataset_and_split(name: str) -> tuple[str, str]:
+    """For a name as a user types it: `ImageNet` is the split that is evaluated, and `pacs-photo` names one."""
+    name = name.strip().lower()
+    dataset, _, split = name.rpartition("-")
+    if dataset in LAYOUTS and split in LAYOUTS[dataset].splits:
+        return dataset, split
+    return name, layout_of(name).splits[-1]
+
+
+def sample_rows(dataset: str, files: np.ndarray, size: int | None) -> np.ndarray:
+    """A fixed random sample of at most `size` files, in their order. It contains every smaller sample."""
+    if size is not None and size < 1:
+        raise PclipError(f"The number of images must be 1 or more, not {size}.")
+    if layout_of(dataset).shuffled:
+        return np.arange(len(files))[:size]
+    return np.sort(np.argsort([hashlib.sha256(file.encode()).hexdigest() for file in files])[:size])
+
+
+def read_cub_boxes() -> dict[str, np.ndarray]:
+    """Each bird's box as x, y, width and height, by file. Waterbirds keeps CUB's file names and sizes."""
+    folder = data_root() / SOURCES["cub"].folder
+    try:
+        files, boxes = (
+            pd.read_csv(folder / name, sep=r"\s+", header=None, index_col=0)
+            for name in ("images.txt", "bounding_boxes.txt")
+        )
+        return dict(zip(files[1], boxes.loc[files.index, [1, 2, 3, 4]].to_numpy(float), strict=True))
+    except (OSError, ValueError, KeyError) as error:
+        raise PclipError(f"Cannot read CUB's bounding boxes: {error}. {how_to_get('cub')}") from error
 
 
 def open_split(dataset: str, split: str, groups: Mapping[str, int] | None = None) -> tuple[Path, Labels]:
@@ -107,7 +161,7 @@ def open_split(dataset: str, split: str, groups: Mapping[str, int] | None = None
     layout = layout_of(dataset)
     if split not in layout.splits:
         raise unknown(f"split of {dataset}:", split, layout.splits)
-    folder = data_root() / layout.folder
+    folder = data_root() / Path(SOURCES[dataset].folder).parts[0]
     labels = layout.read(folder, split) if folder.is_dir() else None
     if labels is None or not len(labels.files):
         raise PclipError(f"No images of the {split} split of {dataset} were found. {how_to_get(dataset)}")

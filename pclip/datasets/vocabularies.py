@@ -15,8 +15,8 @@ Factors = str | Factor | Iterable[str | Factor] | Mapping[str, Any] | None
 """Factors, names of built-in ones, or a mapping from names to factors or to their values."""
 
 
-def read_vocabulary(source: str | Path = "general") -> dict[str, Factor]:
-    """The factors of a built-in vocabulary, or of a TOML file, by name."""
+def read_vocabulary(source: str | Path = "general", only: Iterable[str] = ()) -> dict[str, Factor]:
+    """The factors of a built-in vocabulary, or of a TOML file, by name: all of them, or `only` some."""
     built_in = {path.stem: path for path in sorted(BUILT_IN.glob("*.toml"))}
     path = built_in.get(str(source), Path(source).expanduser())
     if not path.suffix and not path.exists():
@@ -29,17 +29,18 @@ def read_vocabulary(source: str | Path = "general") -> dict[str, Factor]:
         raise PclipError(f'{path} must be UTF-8 TOML, with lines like light = ["", "dark"]: {error}') from error
     if not entries:
         raise PclipError(f"The vocabulary {path} has no factors.")
-    return {name: Factor(name, values) for name, values in entries.items()}
+    spellings, wanted = {name.casefold(): name for name in entries}, [str(name).strip() for name in only]
+    if strangers := [name for name in wanted if name.casefold() not in spellings]:
+        raise unknown("factor", strangers[0], entries)
+    return {name: Factor(name, entries[name]) for name in [spellings[each.casefold()] for each in wanted] or entries}
 
 
 def resolve_factors(factors: Factors) -> list[Factor]:
     """Factors as given, with names looked up in the general vocabulary (the paper's Table 5)."""
 
     def look_up(name: str) -> Factor:
-        general = read_vocabulary()
-        if (key := str(name).strip().lower()) not in general:
-            raise unknown("factor", name, general)
-        return general[key]
+        (factor,) = read_vocabulary(only=[name]).values()
+        return factor
 
     if isinstance(factors, Mapping):
         return [each if isinstance(each, Factor) else Factor(name, each) for name, each in factors.items()]

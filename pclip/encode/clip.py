@@ -15,6 +15,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from pclip.datasets.transforms import Transform
 from pclip.encode import hardware, models, pixels, vision
 from pclip.encode.cache import Cache
 from pclip.encode.text import Batches, SharedPrefixTower, StockTextTower
@@ -63,6 +64,7 @@ class Clip:
     Attributes:
         logit_scale: what a cosine is multiplied by before any exponential; 100 for OpenAI's weights.
         model: the stock open_clip module, in float32. Read it, but do not change its weights.
+        preprocess: the model's own, from a PIL image to its input.
     """
 
     def __init__(
@@ -73,7 +75,7 @@ class Clip:
         self.text_precision = precision or (hardware.fastest_precision(device) if checked else "float32")
         self.image_precision = precision or ("float32" if name == "RN50" else self.text_precision)
         self._text_dtype, self._image_dtype = map(hardware.dtype_of, (self.text_precision, self.image_precision))
-        self.model, self._preprocess, self._tokenizer = models.create(name, pretrained, device)
+        self.model, self.preprocess, self._tokenizer = models.create(name, pretrained, device)
         self.logit_scale = float(self.model.logit_scale.exp())
         self.width: int = self.model.embed_dim
 
@@ -93,15 +95,25 @@ class Clip:
         contents = [prompt.encode(errors="surrogatepass") for prompt in prompts]
         return self._embed(f"{self.name} text, {self.text_precision}", "prompts", contents, encode)
 
-    def encode_images(self, images: pixels.Source | Iterable[pixels.Source], preprocessing: str = "clip") -> Tensor:
-        """Float32 unit rows on the CPU, [images, width], for paths or PIL images, in the order given."""
+    def encode_images(
+        self,
+        images: pixels.Source | Iterable[pixels.Source],
+        preprocessing: str = "clip",
+        transform: Transform | str | None = None,
+    ) -> Tensor:
+        """Float32 unit rows on the CPU, [images, width], for paths or PIL images, in the order given.
+
+        A transform, such as `"invert"`, alters each image before it is preprocessed.
+        """
+        alter = Transform(transform) if isinstance(transform, str) else transform
         sources = pixels.as_list(images)
         size = int(np.min(open_clip.get_model_preprocess_cfg(self.model)["size"]))
-        preprocess = pixels.preprocessing(preprocessing, self._preprocess, size)
+        preprocess = pixels.preprocessing(preprocessing, self.preprocess, size)
         digests = [pixels.content_digest(each) for each in progress(len(sources), "Reading", "images", items=sources)]
 
         def prepare(row: int) -> Tensor:
-            return preprocess(pixels.decode(sources[row], digests[row]))
+            image = pixels.decode(sources[row], digests[row])
+            return preprocess(alter(image) if alter else image)
 
         def encode(rows: list[int]) -> Batches:
             workers = torch.get_num_threads() if self.device.type != "cpu" else max(1, torch.get_num_threads() // 4)
@@ -109,6 +121,9 @@ class Clip:
                 yield some, self._image_tower(batch.to(self.device))
 
         kind = f"{self.name} images, {preprocessing} preprocessing, {self.image_precision}"
+        if alter:
+            identity = alter.identity.encode()
+            return self._embed(f"{kind}, {alter.name}", "images", [identity + each for each in digests], encode)
         return self._embed(kind, "images", digests, encode)
 
     @cached_property

@@ -8,7 +8,9 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from pclip.datasets.layouts import how_to_get, layout_of, open_split
+from pclip.datasets.layouts import dataset_and_split, open_split, sample_rows
+from pclip.datasets.sources import how_to_get
+from pclip.datasets.transforms import Transform
 from pclip.encode import bundle
 from pclip.encode.clip import LIBRARIES, Clip, load
 from pclip.encode.models import BACKBONES, canonical_name
@@ -25,13 +27,15 @@ def model(name: str, precision: str | None = None) -> Clip:
     return load(name, precision=precision)
 
 
-def key_for(dataset: str, split: str | None, name: str, preprocessing: str) -> bundle.Key:
+def key_for(
+    dataset: str, split: str | None, name: str, preprocessing: str = "clip", transform: str = "none"
+) -> bundle.Key:
     """The key for names as a user types them. The default split is the one that is evaluated."""
-    dataset = dataset.lower()
-    return bundle.Key(dataset, split or layout_of(dataset).splits[-1], canonical_name(name), preprocessing)
+    dataset, named_split = dataset_and_split(dataset)
+    return bundle.Key(dataset, split or named_split, canonical_name(name), preprocessing, transform.lower())
 
 
-def provenance(clip: Clip, files: list[Path]) -> dict[str, Any]:
+def provenance(clip: Clip, files: list[Path], transform: Transform | None = None) -> dict[str, Any]:
     """What someone would need to encode these images again, or to see why their values differ."""
     digests = map(content_digest, progress(len(files), "Noting provenance", "images", items=files))
     return {
@@ -40,37 +44,55 @@ def provenance(clip: Clip, files: list[Path]) -> dict[str, Any]:
         "weights_sha256": clip.weights_digest,
         "precision": clip.image_precision,
         "device": clip.device.type,
-        "versions": {name: version(name) for name in ("pclip", *LIBRARIES)},
+        "versions": {
+            name: version(name) for name in ("pclip", *LIBRARIES, *(transform.libraries if transform else ()))
+        },
         "date": datetime.now(UTC).date().isoformat(),
-    }
+    } | ({"transform_seed": transform.seed} if transform else {})
 
 
-def encode_split(key: bundle.Key, export_from: str | None = None) -> bundle.Embedded:
-    """Encode the user's copy through the cache. Given where that copy came from, also write it to the bundle."""
+def encode_split(key: bundle.Key, export_from: str | None = None, images: int | None = None) -> bundle.Embedded:
+    """Encode the user's copy, or a sample of its images, through the cache.
+
+    Given where that copy came from, also write it to the bundle.
+    """
+    transform = None if key.transform == "none" else Transform(key.transform)
     folder, labels = open_split(key.dataset, key.split)
+    labels = labels.select(sample_rows(key.dataset, labels.files, images))
     if export_from is not None:
         if key.model not in BACKBONES:
             raise PclipError(f"The bundle holds only {', '.join(BACKBONES)}, not {key.model}.")
         bundle.check_replaceable(key, labels)
     clip, files = model(key.model), [folder / file for file in labels.files]
-    embedded = bundle.Embedded(labels, clip.encode_images(files, key.preprocessing))
+    embedded = bundle.Embedded(labels, clip.encode_images(files, key.preprocessing, transform))
     if export_from is not None:
-        bundle.write(key, replace(embedded, provenance={"images_from": export_from} | provenance(clip, files)))
+        bundle.write(
+            key, replace(embedded, provenance={"images_from": export_from} | provenance(clip, files, transform))
+        )
     return embedded
 
 
-def embeddings_for(key: bundle.Key, source: str) -> bundle.Embedded | None:
-    """From `bundle` or from `images`. None if the bundle was asked and does not have them."""
+def embeddings_for(key: bundle.Key, source: str, images: int | None = None) -> bundle.Embedded | None:
+    """From `bundle` or from `images`, for all or a sample. None if the bundle was asked and does not have them."""
     if source not in SOURCES:
         raise unknown("source", source, SOURCES)
     if source == "images":
-        return encode_split(key)
-    return bundle.read(key) if key.path.exists() else None
+        return encode_split(key, images=images)
+    if not key.path.exists():
+        return None
+    whole = bundle.read(key)
+    rows = sample_rows(key.dataset, whole.labels.files, images)
+    return bundle.Embedded(whole.labels.select(rows), whole.embeddings[rows], whole.provenance)
 
 
 def not_bundled(keys: list[bundle.Key]) -> PclipError:
     """The error for an experiment with nothing to run on."""
-    absent = [f"{key.model} with {key.preprocessing} preprocessing" for key in keys if not key.path.exists()]
+    absent = [
+        f"{key.model} with "
+        + (f"{key.preprocessing} preprocessing" if key.transform == "none" else f"the transform {key.transform}")
+        for key in keys
+        if not key.path.exists()
+    ]
     return PclipError(
         f"The bundle has no {keys[0].dataset} embeddings for {' or '.join(absent)}. {how_to_get(keys[0].dataset)} "
         "Then set the parameter source to images."

@@ -33,3 +33,9 @@ def test_a_bad_file_is_named(tmp_path, text, message):
 def test_a_misspelt_vocabulary_suggests_the_nearest():
     with pytest.raises(PclipError, match="Did you mean 'waterbirds'"):
         read_vocabulary("waterbird")
+
+
+def test_only_some_factors():
+    assert list(read_vocabulary(only=[" Tool", "art", "tool"])) == ["tool", "art"]
+    with pytest.raises(PclipError, match="Did you mean 'tool'"):
+        read_vocabulary(only=["tools"])
