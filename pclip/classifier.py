@@ -3,9 +3,10 @@
 import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Literal
+from typing import Any, Literal
 
 import pandas as pd
 import torch
@@ -23,6 +24,8 @@ from pclip.progress import progress
 
 Intervention = Mapping[str, str | Mapping[str, float] | Iterable[str]]
 """For each factor named: one value for all images, weights for some values, or one known value for each image."""
+
+Method = Literal["two-step", "one-step"]
 
 MAX_PROMPTS = 5_000_000  # four times the paper's largest row, and 10 GB of embeddings
 PROMPTS_AT_ONCE = 1 << 15
@@ -74,20 +77,29 @@ class Classifier:
         factors: Factors = None,
         *,
         templates: str | Iterable[str] = SINGLE_TEMPLATE,
-        method: Literal["two-step", "one-step"] = "two-step",
+        method: Method = "two-step",
         temperature: float = 1.0,
         top_k: int | None = None,
         generic: str | None = None,
         allow_duplicates: bool = False,
     ) -> None:
-        self.clip, self.method, self.temperature, self.top_k = clip, method, temperature, top_k
+        self.clip = clip
         self.classes = _class_names(classes, allow_duplicates)
         self.factors = resolve_factors(factors)
         self.templates = [templates] if isinstance(templates, str) else list(templates)
-        self._check(generic)
+        self._check_prompts()
         self.contexts = contexts(self.factors)
+        self._set_options(method, temperature, top_k, generic)
         self.prompt_embeddings = self._embed(self.classes)
-        self._generic_embeddings = None if generic is None else self._embed([generic])[0]
+
+    def with_options(self, **changes: Any) -> "Classifier":
+        """A copy with another `method`, `temperature`, `top_k` or `generic`. It shares the prompts' embeddings."""
+        options = {name: getattr(self, name) for name in ("method", "temperature", "top_k", "generic")}
+        if strangers := changes.keys() - options.keys():
+            raise unknown("option", min(strangers), options)
+        other = copy(self)
+        other._set_options(**options | changes)
+        return other
 
     def predict(self, images: Source | Iterable[Source], intervene: Intervention | None = None) -> pd.DataFrame:
         """A row for each path or PIL image: `path`, `label`, `probability`, and each factor's likeliest value."""
@@ -180,15 +192,18 @@ class Classifier:
                 bar.update(len(some))
         return embeddings
 
-    def _check(self, generic: str | None) -> None:
-        if self.method not in ("two-step", "one-step"):
-            raise unknown("method", self.method, ("two-step", "one-step"))
-        if not (isinstance(self.temperature, Real) and self.temperature >= 1e-6):
-            raise PclipError(f"The temperature must be a positive number (1e-6 or more), not {self.temperature!r}.")
-        if self.top_k is not None and not (isinstance(self.top_k, Integral) and self.top_k >= 1):
-            raise PclipError(f"top_k must be a whole number of 1 or more, not {self.top_k!r}.")
-        if self.method == "one-step" and (self.temperature != 1 or self.top_k or generic is not None):
+    def _set_options(self, method: Method, temperature: float, top_k: int | None, generic: str | None) -> None:
+        if method not in ("two-step", "one-step"):
+            raise unknown("method", method, ("two-step", "one-step"))
+        check_temperature(temperature)
+        if top_k is not None and not (isinstance(top_k, Integral) and top_k >= 1):
+            raise PclipError(f"top_k must be a whole number of 1 or more, not {top_k!r}.")
+        if method == "one-step" and (temperature != 1 or top_k or generic is not None):
             raise PclipError("The one-step method takes no temperature, top_k or generic. Use method='two-step'.")
+        self.method, self.temperature, self.top_k, self.generic = method, temperature, top_k, generic
+        self._generic_embeddings = None if generic is None else self._embed([generic])[0]
+
+    def _check_prompts(self) -> None:
         if twice := repeated([*COLUMNS, *(factor.name for factor in self.factors)]):
             raise PclipError(f"The factor name {twice[0]!r} is taken, by another factor or by a column of the results.")
         count = len(self.classes) * prompts_a_class(self.templates, self.factors)
@@ -196,6 +211,11 @@ class Classifier:
             raise PclipError("Give at least one template.")
         if count > MAX_PROMPTS:
             raise PclipError(f"That makes {count:,} prompts, and the limit is {MAX_PROMPTS:,}. Compose fewer factors.")
+
+
+def check_temperature(temperature: float) -> None:
+    if not (isinstance(temperature, Real) and temperature >= 1e-6):
+        raise PclipError(f"The temperature must be a positive number (1e-6 or more), not {temperature!r}.")
 
 
 def _class_names(classes: Iterable[str], allow_duplicates: bool) -> list[str]:

@@ -1,11 +1,11 @@
-"""Accuracies, group accuracies and paired differences, in per cent, each with a 95% interval."""
+"""Accuracies, group accuracies, means and paired differences, each with a 95% interval. Shares are in per cent."""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.stats import binomtest
+from scipy.stats import binomtest, norm, rankdata, t
 
 from pclip.errors import PclipError
 
@@ -57,6 +57,59 @@ def worst_group_accuracy(correct: ArrayLike, groups: ArrayLike) -> Estimate:
     return Estimate(value, low, high, outcomes.size)
 
 
+def mean(values: ArrayLike, seed: int = 0) -> Estimate:
+    """The mean over images of few distinct values, such as paired differences of outcomes, by resampling the images.
+
+    Values are [images], or [draws, images] for a method with random parts, whose draws are resampled too.
+    """
+    rng, table = np.random.default_rng(seed), np.atleast_2d(np.asarray(values, float))
+    means = _resampled_means(table, rng) * _resampled_shares(np.ones(len(table), int), rng)
+    return _percentiles(means.sum(1), table.shape[1])
+
+
+def t_mean(values: ArrayLike) -> Estimate:
+    """The mean of a continuous value for each image, with Student's interval."""
+    sample = np.asarray(values, float)
+    centre, half = float(sample.mean()), float(t.ppf(0.975, sample.size - 1) * sample.std(ddof=1) / sample.size**0.5)
+    return Estimate(centre, centre - half, centre + half, sample.size)
+
+
+def ratio(top: ArrayLike, bottom: ArrayLike, seed: int = 0) -> Estimate:
+    """One mean as a share of another on the same images. The second must be well above zero."""
+    table = np.array([top, bottom], float)
+    means = _resampled_means(table, np.random.default_rng(seed))
+    return _percentiles(100 * means[:, 0] / np.maximum(means[:, 1], 1e-9), table.shape[1])
+
+
+def lead(correct: ArrayLike, others: ArrayLike, seed: int = 0) -> Estimate:
+    """A method's gain over the best of several others, [methods, images].
+
+    The lower bound is above zero only if it beats each of them. The upper bound is widened for their number
+    (Bonferroni), since the best of many is partly lucky.
+    """
+    differences = _outcomes(correct).astype(float) - _outcomes(others)
+    gains = 100 * _resampled_means(differences, np.random.default_rng(seed))
+    low, high = np.percentile(gains[1:], [2.5, 100 - 2.5 / len(differences)], axis=0).min(1).tolist()
+    return Estimate(float(gains[0].min()), low, high, differences.shape[1])
+
+
+def roc_influence(positive: ArrayLike, negative: ArrayLike) -> np.ndarray:
+    """For images that each have a positive and a negative score, values whose `t_mean` is the ROC area.
+
+    Its interval is then DeLong's, allowing for the pairing.
+    """
+    scores = np.array([positive, negative], float)
+    beaten = (rankdata(scores).reshape(scores.shape) - rankdata(scores, axis=1)) / scores.shape[1]  # on the other side
+    return 100 * (beaten[0] + (1 - beaten[1]) - beaten[0].mean())
+
+
+def images_needed(correct: ArrayLike, baseline: ArrayLike, gain: float) -> Estimate:
+    """The sample that shows a true gain of this many points four times in five, if outcomes differ as often as here."""
+    differ = accuracy(_outcomes(correct) != _outcomes(baseline))
+    scale = float(100 * ((norm.ppf(0.975) + norm.ppf(0.8)) / gain) ** 2)
+    return Estimate(scale * differ.value, scale * differ.low, scale * differ.high, differ.n)
+
+
 class Bootstrap:
     """Percentile intervals for a method, and for its paired gains over a baseline on the same images.
 
@@ -88,8 +141,13 @@ class Bootstrap:
         return (metric(self._by_group[side], self._sizes) * self._draws[side]).sum(1)
 
     def _estimate(self, values: np.ndarray) -> Estimate:
-        low, high = np.percentile(values[1:], [2.5, 97.5]).tolist()
-        return Estimate(float(values[0]), low, high, int(self._sizes.sum()))
+        return _percentiles(values, int(self._sizes.sum()))
+
+
+def _percentiles(values: np.ndarray, n: int) -> Estimate:
+    """From a statistic of the sample itself, followed by that of each resample."""
+    low, high = np.percentile(values[1:], [2.5, 97.5]).tolist()
+    return Estimate(float(values[0]), low, high, n)
 
 
 def _outcomes(correct: ArrayLike) -> np.ndarray:

@@ -147,3 +147,14 @@ def test_bad_settings_are_named(tiny, options, message):
 def test_bad_interventions_are_named(composed, images, intervene, message):
     with pytest.raises(PclipError, match=message):
         composed.infer(images, intervene)
+
+
+@pytest.mark.parametrize("changes", [{"temperature": 4.0}, {"top_k": 2, "generic": "object"}, {"method": "one-step"}])
+def test_other_options_equal_a_new_classifier_and_leave_the_old(b32, composed, images, changes):
+    before, changed = composed.infer(images).log_class, composed.with_options(**changes)
+    assert torch.equal(
+        changed.infer(images).log_class, Classifier(b32, CLASSES, [LIGHT, POSE], **changes).infer(images).log_class
+    )
+    assert torch.equal(composed.infer(images).log_class, before)
+    with pytest.raises(PclipError, match="Did you mean 'temperature'"):
+        composed.with_options(temprature=2)

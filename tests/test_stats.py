@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 import scipy.stats
+from hypothesis import given
+from hypothesis import strategies as st
 
 from pclip import PclipError, stats
 
@@ -62,3 +64,54 @@ def test_the_worst_groups_interval_covers_the_truth_95_times_in_100_tied_or_not(
 def test_no_images_is_an_error_not_zero():
     with pytest.raises(PclipError, match="no images"):
         stats.accuracy([])
+
+
+def test_mean_against_scipys_bootstrap_and_t_mean_against_its_t_test():
+    values = np.random.default_rng(0).choice([-100, 0, 0, 0, 50, 100], 600)
+    theirs = scipy.stats.bootstrap([values], np.mean, method="percentile", rng=0).confidence_interval
+    assert stats.mean(values) == pytest.approx((values.mean(), *theirs, 600), abs=0.35)
+    assert stats.t_mean(values)[1:3] == pytest.approx(scipy.stats.ttest_1samp(values, 0).confidence_interval())
+
+
+def test_repeating_a_draw_adds_no_evidence_and_differing_draws_add_doubt():
+    values = 100.0 * (np.random.default_rng(0).random(500) < 0.5)
+    once, copies = stats.mean(values), stats.mean([values] * 5)
+    assert copies == pytest.approx(once, abs=0.4)
+    assert stats.mean([values + shift for shift in (-20, -10, 0, 10, 20)]).low < once.low - 5
+
+
+@given(st.lists(st.tuples(st.integers(0, 5), st.integers(0, 5)), min_size=2, max_size=30))
+def test_roc_area_is_mann_whitneys_statistic(pairs):
+    positive, negative = np.array(pairs).T
+    wins = scipy.stats.mannwhitneyu(positive, negative).statistic
+    assert stats.roc_influence(positive, negative).mean() == pytest.approx(100 * wins / len(pairs) ** 2, abs=1e-9)
+
+
+def test_roc_intervals_cover_the_truth_on_paired_scores():
+    rng, truth, covered = np.random.default_rng(0), 100 * scipy.stats.norm.cdf(0.5 / 2.5**0.5), 0
+    for _ in range(400):
+        shared = rng.normal(size=150)
+        area = stats.t_mean(stats.roc_influence(*(shared + rng.normal([[0.5], [0]], 0.5, (2, 150)))))
+        covered += area.low < truth < area.high
+    assert 0.92 < covered / 400 < 0.98
+
+
+def test_a_lead_is_over_the_best_and_equals_are_seldom_told_apart():
+    rng = np.random.default_rng(0)
+    correct, *others = rng.random((3, 2000)) < np.array([[0.8], [0.5], [0.7]])
+    lead = stats.lead(correct, others)
+    assert lead.value == pytest.approx(100 * (correct.mean() - others[1].mean()))
+    assert 0 < lead.low < lead.value < lead.high
+    equals = [stats.lead(first, rest) for first, *rest in rng.random((20, 6, 300)) < 0.7]
+    assert sum(each.low > 0 or each.high < 0 for each in equals) <= 2
+
+
+def test_ratio():
+    bottom = np.random.default_rng(0).choice([0, 1, 2], 400)
+    assert stats.ratio(bottom / 2, bottom) == pytest.approx((50, 50, 50, 400))
+
+
+def test_the_images_needed_show_the_gain_four_times_in_five():
+    n = round(stats.images_needed(np.arange(1000) < 35, np.arange(1000) >= 975, 1.0).value)
+    wins, losses, _ = np.random.default_rng(0).multinomial(n, [0.035, 0.025, 0.94], 4000).T
+    assert np.mean((wins - losses) / np.sqrt(wins + losses) > 1.96) == pytest.approx(0.8, abs=0.03)
