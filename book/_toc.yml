@@ -5,6 +5,9 @@ parts:
     numbered: 1
     chapters:
       - file: primer
+      - file: gains
+      - file: inference
+      - file: tables
       - file: robustness
   - caption: Manual
     chapters:

@@ -1,6 +1,6 @@
 """Accuracies, group accuracies, means and paired differences, each with a 95% interval. Shares are in per cent."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -57,6 +57,18 @@ def worst_group_accuracy(correct: ArrayLike, groups: ArrayLike) -> Estimate:
     return Estimate(value, low, high, outcomes.size)
 
 
+def paired_gain(correct: ArrayLike, baseline: ArrayLike, tail: float = 0.025) -> Estimate:
+    """One method's accuracy minus another's on the same images, with Bonett and Price's interval.
+
+    It adds one win and one loss, so it stays honest where the methods differ on few images or none.
+    """
+    first, second = _outcomes(correct), _outcomes(baseline)
+    wins, losses = ((int(np.sum(side)) + 1) / (first.size + 2) for side in (first & ~second, second & ~first))
+    half = float(norm.isf(tail)) * ((wins + losses - (wins - losses) ** 2) / (first.size + 2)) ** 0.5
+    low, high = max(-1, wins - losses - half), min(1, wins - losses + half)
+    return Estimate(100 * float(first.mean() - second.mean()), 100 * low, 100 * high, first.size)
+
+
 def mean(values: ArrayLike, seed: int = 0) -> Estimate:
     """The mean over images of few distinct values, such as paired differences of outcomes, by resampling the images.
 
@@ -81,16 +93,15 @@ def ratio(top: ArrayLike, bottom: ArrayLike, seed: int = 0) -> Estimate:
     return _percentiles(100 * means[:, 0] / np.maximum(means[:, 1], 1e-9), table.shape[1])
 
 
-def lead(correct: ArrayLike, others: ArrayLike, seed: int = 0) -> Estimate:
-    """A method's gain over the best of several others, [methods, images].
+def lead(correct: ArrayLike, others: Sequence[ArrayLike]) -> Estimate:
+    """A method's gain over the best of several others.
 
     The lower bound is above zero only if it beats each of them. The upper bound is widened for their number
     (Bonferroni), since the best of many is partly lucky.
     """
-    differences = _outcomes(correct).astype(float) - _outcomes(others)
-    gains = 100 * _resampled_means(differences, np.random.default_rng(seed))
-    low, high = np.percentile(gains[1:], [2.5, 100 - 2.5 / len(differences)], axis=0).min(1).tolist()
-    return Estimate(float(gains[0].min()), low, high, differences.shape[1])
+    gains = [paired_gain(correct, other) for other in others]
+    high = min(paired_gain(correct, other, 0.025 / len(others)).high for other in others)
+    return Estimate(min(gain.value for gain in gains), min(gain.low for gain in gains), high, gains[0].n)
 
 
 def roc_influence(positive: ArrayLike, negative: ArrayLike) -> np.ndarray:
@@ -107,7 +118,8 @@ def images_needed(correct: ArrayLike, baseline: ArrayLike, gain: float) -> Estim
     """The sample that shows a true gain of this many points four times in five, if outcomes differ as often as here."""
     differ = accuracy(_outcomes(correct) != _outcomes(baseline))
     scale = float(100 * ((norm.ppf(0.975) + norm.ppf(0.8)) / gain) ** 2)
-    return Estimate(scale * differ.value, scale * differ.low, scale * differ.high, differ.n)
+    value, low, high = (scale * max(share, abs(gain)) for share in differ[:3])  # no gain without as many differences
+    return Estimate(value, low, high, differ.n)
 
 
 class Bootstrap:

@@ -2,15 +2,19 @@ import json
 import os
 import shutil
 
+import numpy as np
 import open_clip
+import pandas as pd
 import pytest
 import torch
 from hypothesis import settings
 
 import pclip
 from pclip import paths
-from pclip.datasets.layouts import open_split
+from pclip.datasets.layouts import Labels, open_split
+from pclip.encode import bundle
 from pclip.report.photos import CREDITS, photograph
+from pclip.study import embeddings
 
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
@@ -99,3 +103,34 @@ def miniature(tmp_path, monkeypatch, photos):
     )
     monkeypatch.setenv("PCLIP_DATA", str(folder.parent))
     return folder
+
+
+@pytest.fixture
+def toy_bundle(own_data, tiny, monkeypatch):
+    """A bundle of noisy prompt embeddings in ImageNet's place, and the tiny model in ViT-B/16's. For plumbing only."""
+    monkeypatch.setattr(embeddings, "model", lambda *_: tiny)
+    classes, generator = ("cat", "dog", "ship", "tree", "cup"), torch.Generator().manual_seed(0)
+    labels = Labels(classes, np.array([f"{i}.jpg" for i in range(60)]), np.arange(60) % 5, np.full(60, ""))
+    centres = tiny.encode_text([f"a photo of a {name}." for name in classes])[labels.labels]
+
+    def add(dataset="imagenet", transform="none"):
+        vectors = torch.nn.functional.normalize(centres + 0.05 * torch.randn(centres.shape, generator=generator))
+        bundle.write(
+            embeddings.key_for(dataset, None, "ViT-B-16", transform=transform), bundle.Embedded(labels, vectors)
+        )
+
+    for transform in "none", "blur", "fog":
+        add(transform=transform)
+    return add
+
+
+@pytest.fixture(scope="session")
+def published_cells():
+    """The figures of one table, as `data/published.csv` has them or as they stand in some results."""
+    path, columns = paths.DATA / "published.csv", ["dataset", "model", "method", "factor", "metric", "published"]
+
+    def cells(table, results=None):
+        rows = pd.read_csv(path, dtype={"table": str}, keep_default_na=False) if results is None else results
+        return set(rows[rows["table"] == table][columns].itertuples(index=False))
+
+    return cells

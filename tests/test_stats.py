@@ -115,3 +115,17 @@ def test_the_images_needed_show_the_gain_four_times_in_five():
     n = round(stats.images_needed(np.arange(1000) < 35, np.arange(1000) >= 975, 1.0).value)
     wins, losses, _ = np.random.default_rng(0).multinomial(n, [0.035, 0.025, 0.94], 4000).T
     assert np.mean((wins - losses) / np.sqrt(wins + losses) > 1.96) == pytest.approx(0.8, abs=0.03)
+
+
+@pytest.mark.parametrize(("wins", "losses"), [(0.004, 0.0), (0.01, 0.004), (0.04, 0.02), (0.3, 0.1)])
+def test_a_paired_gains_interval_covers_the_truth_even_if_the_methods_seldom_differ(wins, losses):
+    kinds = np.random.default_rng(0).choice(3, (600, 500), p=[wins, losses, 1 - wins - losses])
+    gains = [stats.paired_gain(each != 1, each != 0) for each in kinds]
+    assert np.mean([gain.low <= 100 * (wins - losses) <= gain.high for gain in gains]) > 0.93
+    assert gains[0].value == pytest.approx(100 * ((kinds[0] == 0).mean() - (kinds[0] == 1).mean()))
+
+
+def test_a_paired_gain_is_as_narrow_as_the_bootstraps_on_plenty_of_data():
+    assert stats.paired_gain(AFTER[::-1], BEFORE) == pytest.approx(
+        stats.mean(100.0 * AFTER[::-1] - 100.0 * BEFORE), abs=0.25
+    )

@@ -26,6 +26,8 @@ def download(dataset: str) -> Path:
     source, root = source_of(dataset), data_root()
     target = root / source.folder
     if has_copy(dataset):
+        if not image_files(target, "*/**"):
+            raise PclipError(f"{target} has no folders of images. Move it aside to download {dataset}.")
         return target
     archives = [fetch(url, checksum, root / "downloads") for url, checksum in source.archives.items()]
     with TemporaryDirectory(prefix=".unpacking-", dir=root) as scratch:
@@ -42,6 +44,8 @@ def download(dataset: str) -> Path:
                 "Delete it to download it again."
             )
         target.parent.mkdir(exist_ok=True)
+        if target.is_dir():
+            target.rmdir()  # it is empty
         unpacked.rename(target)
     return target
 
@@ -52,7 +56,9 @@ def fetch(url: str, checksum: str | None, folder: Path) -> Path:
     by_hand = f"You can also save it as {folder / name} yourself, and run this again."
 
     def downloader(url: str, path: str, _: Any) -> None:
-        with progress(0, name, "B") as bar:
+        if (folder / name).exists():
+            raise PclipError(f"{folder / name} does not have the checksum {checksum}. Delete it to download it again.")
+        with progress(1, name, "B") as bar:  # pooch sets the total, and skips a bar whose total is 0
             bar.unit_scale = True
             pooch.HTTPDownloader(progressbar=bar, chunk_size=1 << 20, timeout=TIMEOUT)(url, path, None)
         with Path(path).open("rb") as file:

@@ -75,7 +75,7 @@ def source_of(dataset: str) -> Source:
 
 def has_copy(dataset: str) -> bool:
     """Whether the set's folder is there, with something in it."""
-    return any((data_root() / source_of(dataset).folder).glob("[!.]*"))
+    return any((data_root() / source_of(dataset).folder).glob("*"))
 
 
 def how_to_get(dataset: str) -> str:

@@ -16,7 +16,7 @@ from PIL.Image import Image as Photo
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE, ORANGE, GREEN, PINK, SKY, RED, GREY = "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#777777"
-WIDTH = 8.0
+WIDTH, DPI = 8.0, 170
 STYLE: Any = {
     "font.size": 10,
     "axes.titlesize": 10,
@@ -36,9 +36,9 @@ def panels(rows: int, columns: int, height: float, **options: Any) -> Iterator[t
     with mpl.rc_context(STYLE):
         figure = Figure(figsize=(WIDTH, height), layout="constrained")
         yield figure, figure.subplots(rows, columns, squeeze=False, **options)
-        picture = BytesIO()
-        figure.savefig(picture, format="png", dpi=170, facecolor="white")
-    display(Image(picture.getvalue()))
+        saved = BytesIO()
+        figure.savefig(saved, format="png", dpi=DPI, facecolor="white")
+    display(Image(saved.getvalue()))
 
 
 def intervals(axes: Axes, rows: pd.DataFrame, positions: ArrayLike, vertical: bool = False, **style: Any) -> None:
@@ -51,6 +51,32 @@ def intervals(axes: Axes, rows: pd.DataFrame, positions: ArrayLike, vertical: bo
         axes.errorbar(rows["value"], positions, xerr=spread, **style)
 
 
+def forest(axes: Axes, series: Mapping[str, tuple[pd.DataFrame, dict[str, Any]]], reference: float | None = 0) -> None:
+    """A line for each factor, with each labelled series' rows as intervals, and the paper's figures as crosses."""
+    names = list(dict.fromkeys(name for rows, _ in series.values() for name in rows["factor"]))
+    offsets = (np.arange(len(series)) - (len(series) - 1) / 2) * 0.8 / len(series)
+    paper = []
+    for offset, (label, (rows, style)) in zip(offsets, series.items(), strict=True):
+        positions = np.array([names.index(name) for name in rows["factor"]]) + offset
+        intervals(axes, rows, positions, label=label, **style)
+        paper += [point for point in zip(rows["published"], positions, strict=True) if pd.notna(point[0])]
+    if paper:
+        axes.plot(*zip(*paper, strict=True), "x", color="black", markersize=5, zorder=3, label="the paper")
+    if reference is not None:
+        axes.axvline(reference, color="black", linewidth=0.8)
+    for i in range(0, len(names), 2):
+        axes.axhspan(i - 0.5, i + 0.5, color="#f4f4f4", zorder=0)
+    axes.set_yticks(range(len(names)), names)
+    axes.set_ylim(len(names) - 0.5, -0.5)
+    axes.grid(axis="x")
+
+
+def picture(axes: Axes, photo: ArrayLike | Photo, title: str) -> None:
+    axes.imshow(np.asarray(photo))
+    axes.set_title(title, fontweight="normal", fontsize=9)
+    axes.set_axis_off()
+
+
 def shared_legend(figure: Figure, axes: Axes, columns: int = 4) -> None:
     """One legend above all the panels, from the labels in `axes`."""
     figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=columns)
@@ -60,8 +86,7 @@ def probabilities(photo: Photo, names: Sequence[str], bars: Mapping[str, ArrayLi
     """A photograph beside distributions over `names`, each under its title."""
     with panels(1, 1 + len(bars), 2.3) as (_, grid):
         first, *others = grid[0]
-        first.imshow(photo)
-        first.set_axis_off()
+        picture(first, photo, "")
         for axes, (title, values) in zip(others, bars.items(), strict=True):
             drawn = axes.barh(range(len(names)), 100 * np.asarray(values), color=BLUE, tick_label=names)
             axes.bar_label(drawn, fmt="%.1f", padding=3)

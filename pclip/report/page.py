@@ -15,9 +15,14 @@ import pandas as pd
 from IPython.display import HTML, display
 from markupsafe import Markup, escape
 
-from pclip.study.results import GAINS, NOT_RUN, RECORDED
+from pclip.study.claims import covers
+from pclip.study.results import NOT_RUN, RECORDED, SIGNED
 
+TICK = "A tick marks an interval that holds the paper's figure."
 METADATA = "pclip"  # the key under which a chapter's rows travel in its notebook, to the book build
+
+
+Rows = list[Sequence[str] | str]
 
 
 def paragraphs(text: str) -> Markup:
@@ -64,25 +69,36 @@ def number(value: float, metric: str = "", digits: int = 1) -> str:
     """A figure for reading. Differences carry their sign."""
     if math.isnan(value):
         return ""
-    return f"{value:{'+' * (metric in GAINS)}.{digits}f}".replace("-", "−")
+    return f"{value:{'+' * (metric in SIGNED)}.{digits}f}".replace("-", "−")
 
 
-def interval(row: Any) -> str:
-    return f"{number(row.low, row.metric)} to {number(row.high, row.metric)}"
+def interval(row: Any, digits: int = 1) -> str:
+    return f"{number(row.low, row.metric, digits)} to {number(row.high, row.metric, digits)}"
 
 
-def estimate(row: Any) -> str:
+def estimate(row: Any, digits: int = 1) -> str:
     """A result in a sentence: `+4.0 (+3.1 to +4.9)`."""
-    return NOT_RUN if row.origin == NOT_RUN else f"{number(row.value, row.metric)} ({interval(row)})"
+    return NOT_RUN if row.origin == NOT_RUN else f"{number(row.value, row.metric, digits)} ({interval(row, digits)})"
 
 
-def cell(row: Any, ticked: bool = False) -> Markup:
+def cell(row: Any, ticked: bool = False, digits: int = 1) -> Markup:
     """A result in a table: its value above its interval."""
     if row.origin == NOT_RUN:
         return badge(NOT_RUN)
-    note = interval(row) + (f", {RECORDED}" if row.origin == RECORDED else "")
-    value = Markup("<strong>{} ✓</strong>" if ticked else "{}").format(number(row.value, row.metric))
+    note = interval(row, digits) + (f", {RECORDED}" if row.origin == RECORDED else "")
+    value = Markup("<strong>{} ✓</strong>" if ticked else "{}").format(number(row.value, row.metric, digits))
     return value + Markup("<br><small>{}</small>").format(note)
+
+
+def beside_published(row: Any, digits: int = 1) -> list[str]:
+    """The paper's figure, then ours, ticked if its interval holds the paper's."""
+    return [number(row.published, row.metric, 2), cell(row, covers(row), digits)]
+
+
+def above_published(row: Any, digits: int = 1) -> Markup:
+    """The same in one cell."""
+    published, ours = beside_published(row, digits)
+    return ours + Markup("<br><small>paper: {}</small>").format(published) if published else Markup(ours)
 
 
 def badge(verdict: str, text: str | None = None) -> Markup:

@@ -1,5 +1,7 @@
 """The photographs that the book may show: openly licensed ones that scikit-image ships."""
 
+from collections.abc import Iterable
+
 import skimage.data
 from PIL import Image
 
@@ -16,4 +18,9 @@ def photograph(name: str) -> tuple[Image.Image, str]:
     """The picture and its credit."""
     if name not in CREDITS:
         raise unknown("photograph", name, CREDITS)
-    return Image.fromarray(getattr(skimage.data, name)()), f"{CREDITS[name]}, as shipped with scikit-image."
+    return Image.fromarray(getattr(skimage.data, name)()), credits([name])
+
+
+def credits(names: Iterable[str]) -> str:
+    """A line that credits several."""
+    return f"{'; '.join(CREDITS[name] for name in names)}, as shipped with scikit-image."

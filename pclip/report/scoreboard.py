@@ -7,8 +7,9 @@ import pandas as pd
 from markupsafe import Markup
 
 from pclip.report.page import badge, cell, estimate, listing, number, paragraphs, table
-from pclip.study.claims import DIRECTIONS, MISSED, NO_FIGURE, Claim, claims, verdicts
-from pclip.study.results import NOT_RUN, select
+from pclip.study.claims import MISSED, NO_FIGURE, Claim, claims, tally, verdicts
+from pclip.study.column import STAND_INS
+from pclip.study.results import NOT_RUN, distinct, select
 
 METRIC_NAMES = {
     "accuracy": "average",
@@ -17,37 +18,59 @@ METRIC_NAMES = {
     "gain": "gain in average",
     "worst_group_gain": "gain in worst group",
 }
+UNITS = {
+    "accuracy": "accuracy",
+    "gain": "gain in average accuracy",
+    "score_gain": "gain in score",
+    "saliency_gain": "gain in saliency on the bird",
+}
 Runs = Mapping[str, dict[str, Any] | None]
-
-
-def tally(decided: pd.DataFrame) -> dict[str, int]:
-    """How many of a claim's comparisons went each way."""
-    return {verdict: count for verdict in DIRECTIONS if (count := int((decided["direction"] == verdict).sum()))}
-
-
-def subject(row: Any) -> str:
-    return ", ".join(filter(None, [row.model, row.factor]))
 
 
 def figure_verdict(row: Any) -> str:
     """The verdict, over what each other protocol measured."""
-    if row.figure in (NOT_RUN, NO_FIGURE):
+    if row.figure == NO_FIGURE:
         return badge(NOT_RUN, row.figure)
     verdict = badge("contradicted", "no") if row.figure == MISSED else badge("supported", f"yes, {row.figure}")
     note = Markup("<br><small>{}: {}</small>")
     return verdict + Markup().join(note.format(other.protocol, estimate(other)) for other in row.others)
 
 
-def claim_rows(claim: Claim, decided: pd.DataFrame) -> Iterator[Sequence[str] | str]:
-    """A heading with the claim and its tally, then each comparison."""
-    counts = Markup(" ").join(badge(verdict, f"{count} {verdict}") for verdict, count in tally(decided).items())
-    heading = Markup('<a href="{0.chapter}.html">{0.id}. {0.claim}</a> <small>({0.source})</small><br>{1}')
-    yield heading.format(claim, counts)
+def comparisons(claim: Claim, run: pd.DataFrame) -> Iterator[Sequence[str]]:
     for metric in claim.metrics:
-        for row in select(decided, metric=metric).itertuples():
-            note = METRIC_NAMES.get(metric, metric) + ("" if pd.isna(row.n) else f", n = {row.n:,}")
-            label = Markup("{}<br><small>{}</small>").format(subject(row), note)
-            yield [label, number(row.published, metric, 2), cell(row), badge(row.direction), figure_verdict(row)]
+        for row in select(run, metric=metric).itertuples():
+            where = f"{row.model} on {row.dataset}{' (a stand-in)' * (row.dataset in STAND_INS)}"
+            note = f"{where}, {(METRIC_NAMES | UNITS).get(metric, metric)}, n = {row.n:,}"
+            label = Markup("{}<br><small>{}</small>").format(": ".join(filter(None, [row.method, row.factor])), note)
+            published = number(row.published, metric, 2)
+            yield [label, published, cell(row, digits=2), badge(row.direction), figure_verdict(row)]
+
+
+def entry(claim: Claim, decided: pd.DataFrame) -> Markup:
+    """A claim and its two tallies, which open to show each comparison."""
+    line = Markup(
+        "<strong>{0.id}</strong><span>{0.claim} <small>({0.source})</small></span><span>{1}</span><span>{2}</span>"
+    )
+    if not len(decided):
+        return Markup('<div class="pclip-claim">{}</div>').format(line.format(claim, badge(NOT_RUN), ""))
+    run, waiting = decided[decided["origin"] != NOT_RUN], select(decided, origin=NOT_RUN)
+    tallies = tally(run if len(run) else decided)
+    directions = Markup(" ").join(
+        badge(name, f"{count} {name}" if len(run) > 1 else name) for name, count in tallies.items()
+    )
+    if len(run) and run["dataset"].isin(STAND_INS).all():
+        directions += Markup(" <small>on a stand-in</small>")
+    published = run[run["figure"] != NO_FIGURE]
+    figures = f"{(published['figure'] != MISSED).sum()} of {len(published)}" if len(published) else "–"
+    absent = waiting.assign(where=waiting["model"] + " on " + waiting["dataset"])
+    caption = f"Tested as lying {claim.side} {claim.threshold:g}.".replace("-", "−")
+    caption += f" Not run: {listing(distinct(absent, 'where'))}." * bool(len(waiting))
+    header = ["Comparison", "Published", "Ours", "Direction", "Figure"]
+    return Markup(
+        '<details><summary class="pclip-claim">{}</summary>{}<p><a href="{}.html">Read the chapter</a></p></details>'
+    ).format(
+        line.format(claim, directions, figures), table(header, comparisons(claim, run), caption).data, claim.chapter
+    )
 
 
 def notices(runs: Runs) -> str:
@@ -60,24 +83,14 @@ def notices(runs: Runs) -> str:
 
 
 def page(results: pd.DataFrame, runs: Runs) -> str:
-    """The claims that have results, then those that do not, then each chapter's run."""
-    tested: list[Sequence[str] | str] = []
-    waiting = []
-    for claim in claims().values():
-        if len(decided := verdicts(results, claim)):
-            tested += claim_rows(claim, decided)
-        else:
-            waiting.append([claim.id, claim.claim, claim.source, badge(NOT_RUN)])
+    """Every claim, then each chapter's run."""
+    head = Markup('<div class="pclip-claim"><span></span><b>Claim</b><b>Direction</b><b>Figure</b></div>')
+    entries = Markup().join(entry(claim, verdicts(results, claim)) for claim in claims().values())
     timings = listing(f"{name} in {run['seconds']} s on {run['date']}" for name, run in runs.items() if run)
-    header = ["Comparison", "Published", "Ours", "Direction", "Figure"]
     caption = (
-        "Percentage points under the standard protocol, with 95% intervals on n images. Published gaps and gains "
-        f"are differences of the paper's cells, unless it states them. Chapters executed: {timings}."
+        "Open a claim to see its comparisons, in percentage points under the standard protocol, with 95% intervals on "
+        "n images. The tallies count those that were run. Published gaps and gains are differences of the paper's "
+        f"cells, unless it states them. Chapters executed: {timings}."
     )
-    parts = [paragraphs(notices(runs)), table(header, tested, caption).data if tested else ""]
-    if waiting:
-        parts += [
-            Markup("<h3>Claims with no result here</h3>"),
-            table(["", "Claim", "Source", ""], waiting, labels=3).data,
-        ]
-    return "\n".join(map(str, parts))
+    board = Markup('<div class="pclip-scoreboard">{}{}</div><div class="pclip-caption">{}</div>')
+    return paragraphs(notices(runs)) + board.format(head, entries, paragraphs(caption))

@@ -17,29 +17,38 @@ NO_FIGURE, MISSED = "none published", "missed"
 
 @dataclass(frozen=True)
 class Claim:
-    """A statement, and its test: the claim's rows with one of `metrics` should lie above `threshold`."""
+    """A statement, and its test: the claim's rows with one of `metrics` should lie on one `side` of `threshold`."""
 
     id: str
     claim: str
     source: str
     chapter: str
     metrics: list[str]
+    side: str
     threshold: float
 
 
 def claims() -> dict[str, Claim]:
     table = pd.read_csv(DATA / "claims.csv", dtype=str, keep_default_na=False)
     return {
-        row.id: Claim(row.id, row.claim, row.source, row.chapter, row.metrics.split(), float(row.threshold or 0))
+        row.id: Claim(
+            row.id, row.claim, row.source, row.chapter, row.metrics.split(), row.side, float(row.threshold or 0)
+        )
         for row in table.itertuples()
     }
 
 
-def direction(low: float, high: float, threshold: float = 0.0) -> str:
+def direction(low: float, high: float, threshold: float = 0.0, side: str = "above") -> str:
     """Whether an interval lies wholly on the claimed side of the threshold, wholly on the other, or neither."""
     if math.isnan(low):
         return NOT_RUN
-    return SUPPORTED if low > threshold else CONTRADICTED if high < threshold else INCONCLUSIVE
+    above, below = (SUPPORTED, CONTRADICTED) if side == "above" else (CONTRADICTED, SUPPORTED)
+    return above if low > threshold else below if high < threshold else INCONCLUSIVE
+
+
+def tally(decided: pd.DataFrame) -> dict[str, int]:
+    """How many of a claim's comparisons went each way."""
+    return {verdict: count for verdict in DIRECTIONS if (count := int((decided["direction"] == verdict).sum()))}
 
 
 def covers(rows: Any) -> Any:
@@ -71,4 +80,5 @@ def verdicts(results: pd.DataFrame, claim: Claim) -> pd.DataFrame:
         for _, same in rows.groupby(comparison, sort=False, dropna=False)
     ]
     table = pd.concat(decided) if decided else rows.assign(figure="", others=None)
-    return table.assign(direction=[direction(row.low, row.high, claim.threshold) for row in table.itertuples()])
+    directions = [direction(row.low, row.high, claim.threshold, claim.side) for row in table.itertuples()]
+    return table.assign(direction=directions)

@@ -12,7 +12,8 @@ from pclip.stats import Estimate
 KEYS = ["table", "dataset", "model", "protocol", "method", "factor", "group", "temperature", "metric"]
 COLUMNS = ["claim", *KEYS, "value", "low", "high", "n", "published", "origin"]
 NUMBERS = {"n": "Int64"} | dict.fromkeys(["temperature", "value", "low", "high", "published"], "float64")
-GAINS = ["gain", "worst_group_gain"]  # the metrics that are paired differences
+GAINS = ["gain", "worst_group_gain"]
+SIGNED = [*GAINS, "score_gain", "saliency_gain", "bias"]  # the metrics that are differences
 COMPUTED, RECORDED, NOT_RUN = "computed", "recorded", "not run"
 
 Row = dict[str, Any]
@@ -33,17 +34,27 @@ def as_table(rows: Iterable[Row]) -> pd.DataFrame:
     return table
 
 
-def select(table: pd.DataFrame, **columns: Any) -> pd.DataFrame:
+def select(table: pd.DataFrame, /, **columns: Any) -> pd.DataFrame:
     """The rows with these values. A list allows any of its values."""
     for column, wanted in columns.items():
         table = table[table[column].isin(wanted if isinstance(wanted, list) else [wanted])]
     return table
 
 
-def one(table: pd.DataFrame, **columns: Any) -> Any:
+def one(table: pd.DataFrame, /, **columns: Any) -> Any:
     """The only row with these values, as a named tuple. Unless a group is asked for, it is over all groups."""
     (found,) = select(table, **{"group": ""} | columns).itertuples()
     return found
+
+
+def distinct(rows: pd.DataFrame, column: str) -> list[str]:
+    """A column's non-empty values, in order."""
+    return [value for value in rows[column].unique() if value]
+
+
+def difference(first: float | None, second: float | None) -> float | None:
+    """Of two published figures, if there are both."""
+    return None if first is None or second is None else round(first - second, 2)
 
 
 @cache

@@ -88,7 +88,7 @@ def published(dataset: str, model: str, factor: Factor | None, metric: str) -> f
         "gain": (cell(factor, "accuracy"), cell(None, "accuracy")),
         "worst_group_gain": (cell(factor, "worst_group"), cell(None, "worst_group")),
     }.get(metric, (None, None))
-    return None if first is None or second is None else round(first - second, 2)
+    return results.difference(first, second)
 
 
 def scripts_check(factors: Sequence[Factor], temperature: float, recompute: bool) -> Iterator[results.Row]:

@@ -185,6 +185,16 @@ def test_a_member_that_points_outside_its_folder(server, root, dataset, name):
     assert files_in(root.parent) == list(server.bodies)
 
 
+def test_a_users_own_files_are_named_and_kept(server, root):
+    server.offer("imagenet-r", R_FILES)
+    for path, message in {"downloads/imagenet-r.tar": "checksum", "imagenet-r/flat.jpg": "Move it aside"}.items():
+        (root / path).parent.mkdir(parents=True)
+        (root / path).write_text("mine")
+        with pytest.raises(PclipError, match=message):
+            download("imagenet-r")
+        assert (root / path).read_text() == "mine"
+
+
 def test_a_link_is_refused(server, root):
     server.offer("imagenet-r", {"imagenet-r/out": str(root.parent), "imagenet-r/out/escaped.jpg": b"x"})
     with pytest.raises(PclipError, match="a link"):

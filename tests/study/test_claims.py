@@ -36,3 +36,11 @@ def test_a_fitted_protocol_explains_a_figure_but_sets_no_direction():
 def test_far_below_means_more_than_ten_points():
     assert decide("R1", "gap", None, standard=(2, 8))[0] == "contradicted"
     assert decide("R1", "gap", None, standard=(11, 14))[0] == "supported"
+
+
+def test_a_claim_of_inability_lies_below_its_threshold():
+    assert [decide("G3", "accuracy", None, standard=ends)[0] for ends in [(18, 25), (25, 35), (31, 40)]] == [
+        "supported",
+        "inconclusive",
+        "contradicted",
+    ]

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from pclip.report.figures import BLUE, GREEN, GREY, ORANGE, PINK, RED, SKY, intervals, panels, shared_legend
-from pclip.report.robustness.rows import by_group, cells, distinct, lines, measured, protocols
+from pclip.report.robustness.rows import by_group, cells, lines, measured, protocols
 from pclip.report.scoreboard import METRIC_NAMES
 from pclip.study.claims import covers
-from pclip.study.results import GAINS, select
+from pclip.study.results import GAINS, distinct, select
 from pclip.study.robustness import KNOWN, LEVELS, MEANINGLESS, SWEEP, WRONG
 from pclip.study.waterbirds import MINORITY, PERCEPTION
 

@@ -5,37 +5,13 @@ from typing import Any
 import pandas as pd
 
 from pclip.report.page import estimate, listing, number
-from pclip.report.robustness.rows import by_group, cells, distinct, measured
-from pclip.report.scoreboard import METRIC_NAMES, tally
-from pclip.study.claims import CONTRADICTED, STANDARD, claims, covers, direction, verdicts
-from pclip.study.results import GAINS, NOT_RUN, one, select
+from pclip.report.robustness.rows import by_group, cells, measured
+from pclip.report.scoreboard import METRIC_NAMES
+from pclip.report.wording import counts, decided, matched, signs
+from pclip.study.claims import CONTRADICTED, STANDARD, covers, direction
+from pclip.study.results import GAINS, NOT_RUN, distinct, one, select
 from pclip.study.robustness import KNOWN, KNOWN_OVER_WRONG, MEANINGLESS, OVER_CONTROL
 from pclip.study.waterbirds import INFERRED, PERCEPTION, PLAIN, TRAIN, WITHOUT_Y
-
-
-def decided(results: pd.DataFrame, claim: str) -> pd.DataFrame:
-    rows = verdicts(results, claims()[claim])
-    return rows[rows["origin"] != NOT_RUN]
-
-
-def shares(kinds: dict[str, int], noun: str) -> str:
-    """`better in 5 of 6 comparisons and worse in 1`, or `better in all 6 comparisons`."""
-    total, on = sum(kinds.values()), "on" if noun == "backbone" else "in"
-    (first, most), *others = [(kind, count) for kind, count in kinds.items() if count]
-    if not others:
-        return f"{first} {on} " + {1: f"the one {noun}", 2: f"both {noun}s"}.get(total, f"all {total} {noun}s")
-    return listing([f"{first} {on} {most} of {total} {noun}s", *(f"{kind} {on} {count}" for kind, count in others)])
-
-
-def counts(rows: pd.DataFrame, noun: str = "comparison") -> str:
-    """The verdicts on a claim's rows."""
-    return shares(tally(rows), noun)
-
-
-def signs(rows: pd.DataFrame, noun: str = "comparison") -> str:
-    """How many intervals lie above zero, below it, and across it."""
-    above, below = (rows["low"] > 0).sum(), (rows["high"] < 0).sum()
-    return shares({"better": above, "worse": below, "not clearly different": len(rows) - above - below}, noun)
 
 
 def comparison(row: Any) -> str:
@@ -47,8 +23,7 @@ def named(row: Any) -> str:
 
 
 def matches(results: pd.DataFrame, protocol: str) -> str:
-    found = cells(results, protocol)
-    return f"{covers(found).sum()} of {len(found)}"
+    return matched(cells(results, protocol))
 
 
 def answer(results: pd.DataFrame) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from pclip.study.claims import STANDARD
-from pclip.study.results import NOT_RUN, select
+from pclip.study.results import NOT_RUN, distinct, select
 from pclip.study.robustness import LEVELS
 from pclip.study.waterbirds import PERCEPTION, PLAIN
 
@@ -14,11 +14,6 @@ def measured(results: pd.DataFrame, **columns: Any) -> pd.DataFrame:
     """Rows that were run on the test split. By default, under the standard protocol and over all groups."""
     rows = select(results, **{"dataset": "waterbirds", "protocol": STANDARD, "group": ""} | columns)
     return rows[rows["origin"] != NOT_RUN]
-
-
-def distinct(rows: pd.DataFrame, column: str) -> list[str]:
-    """A column's non-empty values, in order."""
-    return [value for value in rows[column].unique() if value]
 
 
 def by_group(results: pd.DataFrame, **columns: Any) -> pd.DataFrame:

@@ -1,30 +1,20 @@
 """The chapter's tables."""
 
-from collections.abc import Sequence
-from typing import Any
-
 import pandas as pd
 from IPython.display import HTML
 from markupsafe import Markup
 
-from pclip.report.page import badge, cell, listing, number, table
-from pclip.report.robustness.rows import by_group, distinct, lines, measured, protocols
+from pclip.report.page import TICK, Rows, badge, beside_published, cell, listing, number, table
+from pclip.report.robustness.rows import by_group, lines, measured, protocols
 from pclip.report.scoreboard import METRIC_NAMES
-from pclip.study.claims import claims, covers, verdicts
-from pclip.study.results import GAINS, NOT_RUN, one, select
+from pclip.study.claims import claims, verdicts
+from pclip.study.results import GAINS, NOT_RUN, distinct, one, select
 from pclip.study.robustness import KNOWN, KNOWN_OVER_WRONG, LEVELS, MEANINGLESS, OVER_CONTROL, WRONG
 from pclip.study.waterbirds import MINORITY, PERCEPTION, PLAIN, TRAIN
-
-Rows = list[Sequence[str] | str]
 
 
 def sample(results: pd.DataFrame) -> str:
     return f"{measured(results)['n'].max():,} test images, with 95% intervals"
-
-
-def beside_published(row: Any) -> list[str]:
-    """The paper's figure, then ours, ticked if its interval holds the paper's."""
-    return [number(row.published, digits=2), cell(row, covers(row))]
 
 
 def table_7(results: pd.DataFrame) -> HTML:
@@ -46,7 +36,7 @@ def table_7(results: pd.DataFrame) -> HTML:
         for metric in LEVELS
         for source in ("paper", "standard", "inferred")
     ]
-    caption = f"Accuracy (%) on {sample(results)}. A tick marks an interval that holds the paper's figure."
+    caption = f"Accuracy (%) on {sample(results)}. {TICK}"
     return table(["", *heads], rows, caption)
 
 

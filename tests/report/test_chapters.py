@@ -1,0 +1,73 @@
+"""The ImageNet chapters' own cells, run in this process on a toy bundle, with parameters that leave gaps."""
+
+import re
+
+import pytest
+
+from pclip.datasets.transforms import ANGLES
+from pclip.report import chapters, figures, page, scoreboard
+from pclip.study.column import Column
+from pclip.study.results import select
+
+NAME = "<b>$x$"
+
+
+@pytest.fixture
+def execute(toy_bundle, monkeypatch):
+    """Runs a chapter, and returns its rows and all that it said."""
+    said = []
+
+    class Place:
+        def update(self, html, **_):
+            said.append(html.data)
+
+    monkeypatch.setattr(page, "display", lambda html, **_: said.append(html.data) or Place())
+    monkeypatch.setattr(figures, "display", lambda _: None)
+    monkeypatch.setattr(figures, "DPI", 20)
+
+    def run(name, **parameters):
+        notebook, names = chapters.source(name), {}
+        for cell in notebook.cells:
+            if cell.cell_type == "code":
+                exec(cell.source, names)
+            if cell in chapters.tagged(notebook, "parameters"):
+                assert parameters.keys() <= names.keys()
+                names.update(parameters)
+        text = " ".join([*said, scoreboard.page(names["results"], {})])
+        assert not re.findall(r"\bnan\b|&lt;NA&gt;|\bNone\b|of none|\b0 of 0\b|(?:by|on|gains?|is) not run", text)
+        return names["results"], text
+
+    return run
+
+
+@pytest.mark.parametrize("chapter", ["gains", "inference"])
+def test_other_descriptions_and_another_temperature(execute, toy_bundle, tmp_path, chapter):
+    for degrees in ANGLES:
+        toy_bundle(transform=f"angle-{degrees}")
+    (tmp_path / "mine.toml").write_text(f'blur = ["sharp", "{NAME}"]')
+    results, text = execute(chapter, descriptions=str(tmp_path / "mine.toml"), temperature=2.0)
+    assert set(results["temperature"].dropna()) == {2}
+    assert "60 images of imagenet" in text
+    assert NAME not in text
+
+
+@pytest.mark.parametrize("others", ["", 'light = ["", "dark"]\nart = ["", "drawn"]'])
+def test_another_vocabulary_and_temperature(execute, toy_bundle, tmp_path, others):
+    if others:
+        toy_bundle("pacs-sketch")
+    (tmp_path / "mine.toml").write_text(f'"{NAME}" = ["", "wet"]\n{others}')
+    results, text = execute("tables", vocabulary=str(tmp_path / "mine.toml"), temperature=2.0, draws=2)
+    ours = select(results, method="PerceptionCLIP")
+    assert set(ours["temperature"]) == {2}
+    assert ours["published"].isna().all()
+    assert "&lt;b&gt;$x$" in text
+    assert NAME not in text
+
+
+def test_a_stand_in_as_the_data_set_with_slow_rows_unrecorded(execute, toy_bundle, monkeypatch):
+    toy_bundle("pacs-sketch")
+    monkeypatch.setattr(Column.__init__, "__defaults__", (400,))
+    parameters = {"dataset": "PACS-sketch", "factors": "art, quality", "temperature": 1.0, "draws": 2}
+    results, text = execute("tables", **parameters)
+    assert "art + quality have no record" in text
+    assert "T5" not in set(results["claim"])
