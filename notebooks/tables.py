@@ -198,7 +198,7 @@ say(prose.intervention(list(pictures), changes, largest))
 # Table 6 has four more columns: ImageNetV2 (new photographs), -R (renditions), -A (hard photographs) and -Sketch. The
 # project bundles none of them. These commands fill in each one, in Table 9 as well, and later builds keep it.
 
-# %% mystnb={"code_prompt_show": "Show the commands"} tags=["hide-cell"]
+# %% tags=["remove-input"]
 print(prose.fill_in(results))
 
 # %% mystnb={"code_prompt_show": "Show the paper's figures for those columns"} tags=["hide-cell"]

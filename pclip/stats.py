@@ -79,6 +79,17 @@ def mean(values: ArrayLike, seed: int = 0) -> Estimate:
     return _percentiles(means.sum(1), table.shape[1])
 
 
+def mean_gain(correct: ArrayLike, baseline: ArrayLike, seed: int = 0) -> Estimate:
+    """A paired gain where either side is a mean of outcomes, or has draws, by resampling.
+
+    Resampling cannot see a difference that never occurred, so the interval is kept as wide as that of two methods
+    which never differ.
+    """
+    gain = mean(100 * (np.asarray(correct, float) - np.asarray(baseline, float)), seed)
+    least = paired_gain(np.ones(gain.n), np.ones(gain.n)).high
+    return gain._replace(low=min(gain.low, gain.value - least), high=max(gain.high, gain.value + least))
+
+
 def t_mean(values: ArrayLike) -> Estimate:
     """The mean of a continuous value for each image, with Student's interval."""
     sample = np.asarray(values, float)

@@ -129,3 +129,8 @@ def test_a_paired_gain_is_as_narrow_as_the_bootstraps_on_plenty_of_data():
     assert stats.paired_gain(AFTER[::-1], BEFORE) == pytest.approx(
         stats.mean(100.0 * AFTER[::-1] - 100.0 * BEFORE), abs=0.25
     )
+
+
+def test_a_mean_gain_admits_doubt_where_nothing_differed_and_is_otherwise_the_bootstraps():
+    assert stats.mean_gain([BEFORE[:40]] * 3, BEFORE[:40]) == pytest.approx(stats.paired_gain(BEFORE[:40], BEFORE[:40]))
+    assert stats.mean_gain(AFTER, BEFORE) == pytest.approx(stats.mean(100.0 * AFTER - 100.0 * BEFORE))

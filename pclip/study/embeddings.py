@@ -87,13 +87,10 @@ def embeddings_for(key: bundle.Key, source: str, images: int | None = None) -> b
 
 def not_bundled(keys: list[bundle.Key]) -> PclipError:
     """The error for an experiment with nothing to run on."""
-    absent = [
-        f"{key.model} with "
-        + (f"{key.preprocessing} preprocessing" if key.transform == "none" else f"the transform {key.transform}")
-        for key in keys
-        if not key.path.exists()
-    ]
+    absent = [key for key in keys if not key.path.exists()]
+    models = " or ".join(dict.fromkeys(f"{key.model} with {key.preprocessing} preprocessing" for key in absent))
+    transforms = ", ".join(key.transform for key in absent if key.transform != "none")
     return PclipError(
-        f"The bundle has no {keys[0].dataset} embeddings for {' or '.join(absent)}. {how_to_get(keys[0].dataset)} "
-        "Then set the parameter source to images."
+        f"The bundle has no {keys[0].dataset} embeddings for {models}{f' ({transforms})' * bool(transforms)}. "
+        f"{how_to_get(keys[0].dataset)} Then set the parameter source to images."
     )

@@ -29,7 +29,7 @@ from pclip.study.waterbirds import GROUND
 
 IMAGES_A_GROUP = 100
 CONVOLUTIONAL = "RN50"  # measured beside the chapter's model, since Grad-CAM was designed for such networks
-AREA, BLANK = "box area", "blank maps"
+AREA, BLANK = "box area", "with a blank map"
 LEADS = {(CORRECT, NONE): "G7", (CORRECT, RANDOM): "G7", (CORRECT, WRONG): "", (RANDOM, NONE): "", (NONE, AREA): ""}
 
 
@@ -85,6 +85,4 @@ def rows(settings: Settings) -> Iterator[Row]:
         for (name, baseline), claim in LEADS.items():
             gain = stats.t_mean(100 * (shares[name] - shares[baseline])) if found else None
             yield sheet.row(each[name], "saliency_gain", gain, method=over(name, baseline), claim=claim)
-        yield sheet.row(
-            each[BLANK], "share", stats.mean(100 * found["blank"].mean(1), settings.seed) if found else None
-        )
+        yield sheet.row(each[BLANK], "share", stats.accuracy(found["blank"].any(1)) if found else None)

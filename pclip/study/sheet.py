@@ -119,7 +119,7 @@ class Sheet:
         elif is_plain(of.values) and is_plain(baseline.values):
             estimate = stats.paired_gain(of.values, baseline.values)
         else:
-            estimate = stats.mean(100 * (of.values.astype(float) - baseline.values), self.seed)
+            estimate = stats.mean_gain(of.values, baseline.values, self.seed)
         origin = RECORDED if RECORDED in (of.origin, baseline.origin) else of.origin
         published = results.difference(of.published, baseline.published)
         return self.row(replace(of, origin=origin), "gain", estimate, **{"published": published} | columns)

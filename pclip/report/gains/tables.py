@@ -51,7 +51,7 @@ def saliency(results: pd.DataFrame) -> HTML:
         "Share inside the box (%)": [AREA, *CONTEXTS],
         "Paired differences (points)": [over(*x) for x in SALIENCY_LEADS],
     }
-    for heading, methods in (parts | {"Share of all maps (%)": [BLANK]}).items():
+    for heading, methods in (parts | {"Share of the images (%)": [BLANK]}).items():
         lines += [
             heading,
             *([method, *(cell(one(rows, model=m, method=method)) for m in models)] for method in methods),
