@@ -216,6 +216,8 @@ say(prose.saliency(results))
 #   text. Another `seed` draws it again.
 # - Every value's descriptions include the empty one, as in the authors' code. So each column of Table 3 is also a small
 #   ensemble of prompts, which may help whatever the words are.
+# - Our altered images are rounded to eight bits, as a saved photograph is. The authors' code keeps fractions, which
+#   CLIP can tell from rounded values in a smooth image. That may be part of any difference for `blur`.
 # - These alterations are far more severe than most real contexts.
 # - Grad-CAM is one of many saliency methods, the layer is our choice, and a box holds some background too.
 #

@@ -138,7 +138,9 @@ tables.hidden(results)
 #   marked wrong for saying so. Nor is an ordinary photograph "dark", which is the unaltered value of `bright`.
 # - Each factor has two values here, one of them extreme. The factors of [the next chapter](tables.ipynb) have more
 #   values and subtler ones, and no ground truth.
-# - The intervals cover the choice of images and halves, not of wording.
+# - The intervals cover the choice of images and halves, not of wording. Without y, a few prompts decide every answer,
+#   so wording weighs most there. We follow the authors' code, down to its "a photo of a object", and have no
+#   explanation for the figures that we miss.
 #
 # ## Exercises
 #

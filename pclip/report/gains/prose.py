@@ -106,7 +106,7 @@ def figures(results: pd.DataFrame) -> str:
         return "The paper has no figures for these settings."
     missed = rows.assign(distance=rows["value"] - rows["published"])[~covers(rows)]
     where = listing(
-        f"{factor} ({len(some)}, by {some['distance'].mean():+.1f} points on average)".replace("-", "−")
+        f"{factor} ({len(some)} of them, off by {some['distance'].mean():+.1f} points on average)".replace("-", "−")
         for factor, some in missed.groupby("factor", sort=False)
     )
     return (

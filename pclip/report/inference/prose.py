@@ -6,7 +6,7 @@ import pandas as pd
 
 from pclip.report.page import estimate, listing, number
 from pclip.report.wording import decided, matched, sample, signs, verdict
-from pclip.study.claims import SUPPORTED, covers
+from pclip.study.claims import SUPPORTED
 from pclip.study.factor_inference import ALTERED, METHODS, UNALTERED, WITH_Y, WITHOUT_Y
 from pclip.study.results import one, select
 from pclip.study.sheet import AVERAGE, over
@@ -38,16 +38,19 @@ def most_biased(results: pd.DataFrame) -> str:
     )
 
 
+def figures(results: pd.DataFrame) -> str:
+    """How many of Table 4's figures we match."""
+    rows = select(results, metric="accuracy").dropna(subset="published")
+    tallies = listing(f"{matched(select(rows, method=method))} {method}" for method in METHODS)
+    return f"Of Table 4's figures, our intervals hold {tallies}. " * bool(len(rows))
+
+
 def answer(results: pd.DataFrame) -> str:
-    published = each(results, "accuracy")["published"].count()
-    figures = f"Our intervals hold {matched(select(results, metric='accuracy'))} of Table 4's figures. " * bool(
-        published
-    )
     return (
         f"{verdict(results, 'I1')} Averaged over factors, accuracy in per cent is {both(results, 'accuracy')}\n\n"
         "**Accuracy mixes two things:** how well CLIP separates the images, and which way it leans. The average ROC "
         f"area is {both(results, 'roc_area')} {most_biased(results)}\n\n"
-        f"{figures}Brackets hold 95% intervals, on {sample(results)}."
+        f"{figures(results)}Brackets hold 95% intervals, on {sample(results)}."
     )
 
 
@@ -56,17 +59,18 @@ def accuracy(results: pd.DataFrame) -> str:
     least, most = (choose(rows.itertuples(), key=lambda row: row.value) for choose in (min, max))
     failed = [named(row) for row in tested[tested["direction"] != SUPPORTED].itertuples()]
     lead = one(results, factor=AVERAGE, method=over(WITHOUT_Y, WITH_Y))
-    missed = rows[rows["published"].notna() & ~covers(rows)]
-    misses = listing(
-        f"{named(row)} ({number(row.value)} against {number(row.published)})" for row in missed.itertuples()
-    )
+    published = rows.dropna(subset="published").itertuples()
+    furthest = max(published, key=lambda row: abs(row.value - row.published), default=None)
     return (
         f"{verdict(results, 'I1')} Accuracy runs from {estimate(least)} for {named(least)} to {estimate(most)} for "
-        f"{named(most)}." + f" It is not clearly above chance for {listing(failed)}." * bool(failed) + "\n\n"
+        f"{named(most)}.{f' It is not clearly above chance for {listing(failed)}.' * bool(failed)}\n\n"
         f"**Does y matter?** Leaving it out changes the average by {estimate(lead)} points. Factor by factor, leaving "
-        f"it out is {signs(each(results, 'gain'), 'factor')}."
-        + f"\n\nOur intervals miss the paper's figure for {misses}."
-        * bool(len(missed))
+        f"it out is {signs(each(results, 'gain'), 'factor')}.\n\n"
+    ) + (
+        f"**Can we get the paper's numbers?** {figures(results)}The furthest is {named(furthest)}, at "
+        f"{estimate(furthest)} against {number(furthest.published)}."
+        if furthest
+        else ""
     )
 
 
