@@ -20,7 +20,7 @@ def main(args):
     print(f"{len(texts)} prompts and {len(files)} images\n\n| | {' | '.join(PRECISIONS)} |\n|---|--:|--:|--:|")
     for name in BACKBONES:
         clip = pclip.load(name, device="cpu", cache=False)
-        stock = {"text": stock_text(clip.model, texts), "images": stock_images(clip.model, clip._preprocess, files)}
+        stock = {"text": stock_text(clip.model, texts), "images": stock_images(clip.model, clip.preprocess, files)}
         cells = {tower: [] for tower in stock}
         for precision in PRECISIONS:
             clip = pclip.load(name, precision=precision, device=args.device, cache=False)

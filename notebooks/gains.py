@@ -213,7 +213,7 @@ say(prose.saliency(results))
 # - The paper scores all of ImageNet's validation images, and we score a sample, so our intervals for single factors are
 #   wide. They are not widened for the number of comparisons.
 # - Each factor has one random description, as in the paper. The intervals cover the choice of images, and not of that
-#   text. Another `seed` draws it again.
+#   text. A random string can resemble a word by accident. Another `seed` draws it again.
 # - Every value's descriptions include the empty one, as in the authors' code. So each column of Table 3 is also a small
 #   ensemble of prompts, which may help whatever the words are.
 # - Our altered images are rounded to eight bits, as a saved photograph is. The authors' code keeps fractions, which

@@ -55,7 +55,7 @@ tables.vocabulary(chosen)
 # ## How we test it
 #
 # Composing factors multiplies their values: on ImageNet, the paper's best two, three and four make 36, 144 and 1,152
-# contexts for each of 1,000 classes. We compute every one, with no truncation. Rows of over 100,000 prompts are slow,
+# contexts for each of 1,000 classes. A row uses every one, with no truncation. Rows of over 100,000 prompts are slow,
 # so they are *recorded* by an earlier run of the same code, and read "not run" under other settings. So are ViT-B/32's
 # two rows, which would take a second model.
 #

@@ -22,6 +22,7 @@ INFERRED = "self-inferred"
 METHODS = [*CONTEXTS, INFERRED]
 HOLDS, HOLDS_GIVEN_CLASS = "Eq. 4.2", "Eq. 4.2, given the class"
 RANDOM_SHARE = "random as a share of correct"
+LEFT_OUT = ", averaged without this factor"
 LEADS = {(CORRECT, WRONG): "G4", (CORRECT, RANDOM): "G5", (INFERRED, CORRECT): "G6"}
 
 ByMethod = dict[str, Measured]
@@ -89,11 +90,29 @@ def table_3(outcomes: ByMethod, settings: Settings) -> Iterator[Row]:
     yield from gains.values()
     for (method, baseline), claim in LEADS.items():
         yield sheet.lead(line[method], line[baseline], claim=claim * decides)
-    if decides and gains[CORRECT]["low"] > 0:
-        top, bottom = (
-            np.subtract(np.asarray(line[name].values), np.asarray(line[NONE].values)) for name in (RANDOM, CORRECT)
-        )
+    if decides:
+        yield from random_share(line, settings)
+
+
+def random_share(line: ByMethod, settings: Settings) -> Iterator[Row]:
+    """Random text's gain as a share of the correct description's, if that is clearly one."""
+    sheet = settings.sheet("3")
+    if sheet.gain(line[CORRECT], line[NONE])["low"] > 0:
+        top, bottom = (np.asarray(line[name].values) - np.asarray(line[NONE].values) for name in (RANDOM, CORRECT))
         yield sheet.row(line[RANDOM], "share", stats.ratio(top, bottom, settings.seed), method=RANDOM_SHARE)
+
+
+def without_the_oddest(lines: list[ByMethod], settings: Settings) -> Iterator[Row]:
+    """G5's rows again, leaving out the factor whose random text is furthest from the median. They decide nothing."""
+    gains = np.array([np.mean(np.asarray(x[RANDOM].values)) - np.mean(np.asarray(x[NONE].values)) for x in lines])
+    oddest, sheet = lines[np.abs(gains - np.median(gains)).argmax()], settings.sheet("3")
+    rest = {name: average(line[name] for line in lines if line is not oddest) for name in CONTEXTS}
+    for row in (
+        sheet.gain(rest[RANDOM], rest[NONE]),
+        sheet.lead(rest[CORRECT], rest[RANDOM]),
+        *random_share(rest, settings),
+    ):
+        yield row | {"method": row["method"] + LEFT_OUT, "factor": oddest[NONE].factor}
 
 
 def run(settings: Settings) -> pd.DataFrame:
@@ -106,4 +125,6 @@ def run(settings: Settings) -> pd.DataFrame:
     )
     for line in [*lines, (scores, outcomes)]:
         rows += [*figure_3(*line, settings), *table_3(line[1], settings)]
+    if len(lines) > 2:
+        rows += without_the_oddest([outcomes for _, outcomes in lines], settings)
     return results.as_table([*rows, *angles.rows(settings)])

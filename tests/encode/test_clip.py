@@ -44,7 +44,7 @@ def test_defaults_are_faithful_to_stock_float32(name, photos):
 @pytest.mark.parametrize("precision", ["bfloat16", "float16"])
 def test_other_hardwares_precisions_are_faithful(precision, photos):
     clip = pclip.load("ViT-B-32", precision=precision, device="cpu", cache=False)
-    assert min(lowest_cosines(clip, clip.model, clip._preprocess, photos)) >= 0.9995
+    assert min(lowest_cosines(clip, clip.model, clip.preprocess, photos)) >= 0.9995
 
 
 @pytest.mark.parametrize(
@@ -59,7 +59,7 @@ def test_other_hardwares_precisions_are_faithful(precision, photos):
 def test_other_architectures_take_a_path_that_is_right_for_them(load_tiny, photos, name, tower):
     clip = load_tiny(name)
     assert isinstance(clip._text_tower, tower)
-    assert min(lowest_cosines(clip, clip.model, clip._preprocess, photos)) >= 0.99999
+    assert min(lowest_cosines(clip, clip.model, clip.preprocess, photos)) >= 0.99999
     with pytest.raises(pclip.PclipError, match="78 tokens"):
         clip.encode_text(["fine", "long " * 76])
 

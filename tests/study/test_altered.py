@@ -52,6 +52,15 @@ def test_the_average_is_over_factors_on_shared_images(toy_bundle):
     assert set(select(results, claim=["G3", "G7"])["origin"]) == {"not run"}
 
 
+def test_the_oddest_random_text_is_left_out_and_decides_nothing(toy_bundle):
+    toy_bundle(transform="snow")
+    results = gains.run(settings("blur", "fog", "snow"))
+    each = select(results, method="random", metric="gain").set_index("factor")["value"].drop(AVERAGE)
+    rest = one(results, method="random" + gains.LEFT_OUT)
+    assert abs(each[rest.factor] - each.median()) == pytest.approx((each - each.median()).abs().max())
+    assert (rest.value, rest.claim) == (pytest.approx(each.drop(rest.factor).mean()), "")
+
+
 def test_every_cell_of_tables_3_and_4_has_a_row(toy_bundle, published_cells):
     for name in read_vocabulary("transforms"):
         toy_bundle(transform=name)

@@ -45,5 +45,5 @@ def test_every_measurement_has_an_interval_and_the_rest_read_not_run(table):
 
 
 def test_with_nothing_to_run_on_the_error_says_what_to_download():
-    with pytest.raises(PclipError, match=r"ViT-H-14.*Download https://downloads.cs.stanford"):
+    with pytest.raises(PclipError, match=r"ViT-H-14.*pclip data download waterbirds.*https://downloads.cs.stanford"):
         robustness.run(robustness.Settings(["ViT-H-14"]))

@@ -9,7 +9,7 @@ from pclip.report.wording import by_sign, fine, matched, sample, signs, verdict,
 from pclip.study import angles as turned
 from pclip.study.claims import covers
 from pclip.study.contexts import CORRECT, NONE, RANDOM, WRONG
-from pclip.study.gains import HOLDS, HOLDS_GIVEN_CLASS, INFERRED, METHODS, RANDOM_SHARE
+from pclip.study.gains import HOLDS, HOLDS_GIVEN_CLASS, INFERRED, LEFT_OUT, METHODS, RANDOM_SHARE
 from pclip.study.results import NOT_RUN, distinct, one, select
 from pclip.study.saliency import AREA
 from pclip.study.sheet import AVERAGE, over
@@ -33,7 +33,7 @@ def answer(results: pd.DataFrame) -> str:
         f"{verdict(results, 'G4')} Stating the correct value changes accuracy by {versus(mean(results, CORRECT))}. "
         f"Stating the wrong one changes it by {fine(mean(results, WRONG))}.\n\n"
         f"{verdict(results, 'G5')} Random text changes accuracy by {versus(mean(results, RANDOM))}, and the correct "
-        f"description leads it by {fine(mean(results, over(CORRECT, RANDOM)))}.\n\n"
+        f"description leads it by {fine(mean(results, over(CORRECT, RANDOM)))}. {fragility(results)}\n\n"
         f"{verdict(results, 'G6')} Inferring the value differs from being told it by "
         f"{fine(mean(results, over(INFERRED, CORRECT)))}.\n\n"
         f"{verdict(results, 'G3')} {naming(results)}\n\n"
@@ -91,13 +91,26 @@ def random_text(results: pd.DataFrame) -> str:
         f"{versus(mean(results, RANDOM))}. The correct description leads it by {versus(lead)}. "
         f"{verdict(results, 'G5')} Taken one at a time, it is {signs(each(results, over(CORRECT, RANDOM)), 'factor')}."
     )
-    for share in select(results, method=RANDOM_SHARE).itertuples():
-        half = "allows" if share.low <= 50 <= share.high else "rules out"
-        text += (
-            f"\n\nAs for “about half”: random text earns {estimate(share, 0)} per cent of the correct description's "
-            f"gain, and that interval {half} it."
-        )
-    return text
+    every, rest = (about_half(results, method) for method in (RANDOM_SHARE, RANDOM_SHARE + LEFT_OUT))
+    return f"{text}{every}\n\n{fragility(results)}{rest}"
+
+
+def about_half(results: pd.DataFrame, method: str) -> str:
+    return "".join(
+        f" Random text then earns {estimate(share, 0)} per cent of the correct description's gain, an interval that "
+        f"{'holds' if share.low <= 50 <= share.high else 'misses'} the paper's “about half”."
+        for share in select(results, method=method).itertuples()
+    )
+
+
+def fragility(results: pd.DataFrame) -> str:
+    return "".join(
+        f"**How much rests on one random string?** The most unusual is {rest.factor}'s, which changes accuracy by "
+        f"{fine(one(results, table='3', method=RANDOM, factor=rest.factor, metric='gain'))}. Leaving that factor out, "
+        f"a choice made after seeing it, random text gains {fine(rest)} and the correct description leads by "
+        f"{fine(one(results, method=over(CORRECT, RANDOM) + LEFT_OUT))}."
+        for rest in select(results, method=RANDOM + LEFT_OUT).itertuples()
+    )
 
 
 def figures(results: pd.DataFrame) -> str:
