@@ -42,6 +42,9 @@ def direction(low: float, high: float, threshold: float = 0.0, side: str = "abov
     """Whether an interval lies wholly on the claimed side of the threshold, wholly on the other, or neither."""
     if math.isnan(low):
         return NOT_RUN
+    if side == "within":  # of zero, on either side
+        inside, outside = -threshold < low and high < threshold, low > threshold or high < -threshold
+        return SUPPORTED if inside else CONTRADICTED if outside else INCONCLUSIVE
     above, below = (SUPPORTED, CONTRADICTED) if side == "above" else (CONTRADICTED, SUPPORTED)
     return above if low > threshold else below if high < threshold else INCONCLUSIVE
 
