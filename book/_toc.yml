@@ -9,6 +9,7 @@ parts:
       - file: inference
       - file: tables
       - file: robustness
+      - file: text-space
   - caption: Manual
     chapters:
       - file: running

@@ -228,7 +228,7 @@ ensemble.predict([picture]).drop(columns="path")
 # ## Limits
 #
 # - The numbers here describe one photograph. They are illustrations, so they have no intervals and are not in
-#   `results.csv`. [The next chapter](robustness.ipynb) measures the method on thousands of images.
+#   `results.csv`. [The next chapter](gains.ipynb) measures the method on thousands of images.
 # - The probabilities are relative to the names offered. CLIP must choose one, even if none is right.
 # - Composition multiplies. Each added factor multiplies the number of prompts by its number of descriptions.
 #

@@ -10,8 +10,9 @@
 # # Group robustness
 #
 # **The claims.** On Waterbirds, plain CLIP does far worse on its worst group of images than on average (**R1**), and
-# inferring the background raises both the worst group and the average (**R2**). They are §7.2 and Table 7 of
-# {cite:t}`an2023context`, whose abstract promises 24.8 points for the worst group and 3.3 for the average.
+# inferring the background raises both the worst group and the average (**R2**). On CelebA's faces, inferring gender,
+# age and race raises the worst group too (**R3**). They are §7.2 and Tables 7 and 8 of {cite:t}`an2023context`, whose
+# abstract promises 24.8 points for Waterbirds' worst group and 3.3 for its average.
 
 # %% tags=["remove-input"]
 from pclip.report.page import Page
@@ -61,7 +62,7 @@ temperature = 1.0  # and its temperature
 draws = 20  # sets of meaningless suffixes
 seed = 0  # for those, and for the resampling
 source = "bundle"  # or "images", to encode your own copy of Waterbirds
-recompute = False  # redo the recorded rows from your own copy
+recompute = False  # redo the recorded rows from your own copies
 
 # %%
 import numpy as np
@@ -71,8 +72,9 @@ from pclip import stats
 from pclip.datasets.vocabularies import read_vocabulary
 from pclip.encode.bundle import Key
 from pclip.report.page import say, split
-from pclip.report.robustness import figures, prose, tables
-from pclip.study import embeddings, robustness, waterbirds
+from pclip.report.robustness import by_set, celeba, figures, prose, tables
+from pclip.study import embeddings, robustness
+from pclip.study.groups import exact_model
 
 factors = read_vocabulary(vocabulary)
 for factor in factors.values():
@@ -94,6 +96,7 @@ settings = robustness.Settings(
     recompute,
 )
 results = robustness.run(settings)
+birds, check, faces = by_set(results)
 
 # %% [markdown]
 # ## Does CLIP lean on the background?
@@ -102,13 +105,13 @@ results = robustness.run(settings)
 # the same bird on its usual background. Lines in every figure are 95% intervals.
 
 # %% mystnb={"image": {"alt": "Accuracy on each of the four groups, for each backbone"}} tags=["remove-input"]
-figures.groups(results)
+figures.groups(birds)
 
 # %% tags=["remove-input"]
-say(prose.gaps(results))
+say(prose.gaps(birds))
 
 # %% tags=["remove-input"]
-tables.groups(results, "standard")
+tables.groups(birds, "standard")
 
 # %% [markdown]
 # ## Does inferring the background help?
@@ -117,10 +120,10 @@ tables.groups(results, "standard")
 # gains on the two summaries that the claim is about.
 
 # %% tags=["remove-input"]
-tables.gains(results)
+tables.gains(birds)
 
 # %% tags=["remove-input"]
-say(prose.gains(results))
+say(prose.gains(birds))
 
 # %% [markdown]
 # ### Where it hurts
@@ -130,7 +133,7 @@ say(prose.gains(results))
 # pays for it.
 
 # %% tags=["remove-input"]
-say(prose.harm(results))
+say(prose.harm(birds))
 
 # %% [markdown]
 # ## Is the background the reason?
@@ -145,13 +148,13 @@ say(prose.harm(results))
 #   several random lists, and the interval allows for that choice too.
 
 # %% mystnb={"image": {"alt": "Gains of PerceptionCLIP and its controls, for each backbone"}} tags=["remove-input"]
-figures.controls(results)
+figures.controls(birds)
 
 # %% tags=["remove-input"]
-say(prose.controls(results))
+say(prose.controls(birds))
 
 # %% mystnb={"code_prompt_show": "Show the numbers behind this figure"} tags=["hide-cell"]
-tables.controls(results, "standard")
+tables.controls(birds, "standard")
 
 # %% [markdown]
 # ## Can we get the paper's numbers?
@@ -159,7 +162,7 @@ tables.controls(results, "standard")
 # Here is Table 7 as published, beside our two protocols.
 
 # %% tags=["remove-input"]
-tables.table_7(results)
+tables.beside_paper(birds)
 
 # %% [markdown]
 # At the default parameters, the protocols differ in three ways.
@@ -175,19 +178,19 @@ tables.table_7(results)
 # makes each change alone, and then all three.
 
 # %% mystnb={"image": {"alt": "Distance of our results from Table 7 under five protocols"}} tags=["remove-input"]
-figures.distance_to_paper(results)
+figures.distance_to_paper(birds)
 
 # %% tags=["remove-input"]
-say(prose.protocol(results))
+say(prose.protocol(birds))
 
 # %% mystnb={"code_prompt_show": "Show the worst group under each change"} tags=["hide-cell"]
-tables.changes(results)
+tables.changes(birds)
 
 # %% mystnb={"code_prompt_show": "Show each group under the inferred protocol"} tags=["hide-cell"]
-tables.groups(results, "inferred")
+tables.groups(birds, "inferred")
 
 # %% mystnb={"code_prompt_show": "Show the controls under the inferred protocol"} tags=["hide-cell"]
-tables.controls(results, "inferred")
+tables.controls(birds, "inferred")
 
 # %% [markdown]
 # ### A check on our own code
@@ -198,10 +201,49 @@ tables.controls(results, "inferred")
 # images, so they are *recorded* by an earlier run unless you ask to recompute them.
 
 # %% tags=["remove-input"]
-tables.scripts(results)
+tables.scripts(check)
 
 # %% tags=["remove-input"]
-say(prose.scripts(results))
+say(prose.scripts(check))
+
+# %% [markdown]
+# ## Faces: CelebA
+#
+# The paper's second test asks whether a celebrity in CelebA has blond hair, with the prompts "a photo of a celebrity
+# with blond hair" and "... with dark hair". The spurious cue is gender: the set has very few blond men. The groups are
+# its labels for blond hair and for "male". PerceptionCLIP infers either gender alone, or gender, age and race together.
+#
+# ```{admonition} What it means to prompt for gender and race
+# :class: warning
+# CLIP cannot see anyone's gender or race. It scores how well a face fits a word, as captions on the web used that word,
+# so it returns a stereotype about appearance. The paper's lists know two genders, and put two skin tones beside the
+# word "asian" as if these were one scale. Wrong guesses will not fall evenly, and the same prompts could be used to
+# sort or profile people who never agreed to it. We use them only to test the claim. We keep no guess about any person,
+# and these factors are not among the general ones that `pclip` offers by name.
+# ```
+#
+# We score a fixed random sample of 1,000 test images from each group, and all of the blond men. Averages are weighted
+# back by the groups' full sizes. CelebA's terms cover derived data, so the project keeps only counts, and these rows
+# are *recorded* unless you have the set and ask to recompute them. The shaded row is the rare group.
+
+# %% mystnb={"image": {"alt": "Accuracy on each of CelebA's four groups, for each backbone"}} tags=["remove-input"]
+celeba.groups(faces)
+
+# %% [markdown]
+# R3 holds for a backbone if the interval of the worst group's gain, with all three factors, lies wholly above zero. The
+# control is the same as before, over eight draws.
+
+# %% tags=["remove-input"]
+celeba.gains(faces)
+
+# %% [markdown]
+# Last, the figures. The authors' protocol differs here only in its preprocessing: a central square, and ImageNet's
+# colour statistics in place of CLIP's. Their scripts score the *training* split, and Table 8 seems to come from it. We
+# have only the test split, so some differences are to be expected. Their script for three factors also leaves a full
+# stop in the middle of each prompt, which we do not.
+
+# %% tags=["remove-input"]
+celeba.figures_of_paper(faces)
 
 # %% [markdown]
 # ## Limits
@@ -211,19 +253,18 @@ say(prose.scripts(results))
 # - Where two groups nearly tie for worst, the intervals of gaps and worst-group gains are somewhat too narrow.
 # - An interval that holds the published figure is a lenient test, since the paper seems to score the same images.
 # - The birds are pasted in, and "landbird" and "waterbird" are unusual words. Natural photographs may differ.
-# - Our average is the plain mean over images, as in the authors' code. The data set's makers weight the groups as in
-#   the training split, so their averages are not comparable.
+# - On Waterbirds, our average is the plain mean over images, as in the authors' code. The data set's makers weight the
+#   groups as in the training split, so their averages are not comparable.
 # - The bundled embeddings are rounded to eight bits, which can flip an image that lies on the boundary.
-# - The paper's second data set for this claim, CelebA, is not run.
+# - CelebA's test split has few blond men, so that group's interval is wide, and its labels have errors of their own.
 #
 # ## Exercises
 #
 # The solutions use the first backbone that ran.
 
 # %%
-ran = results.query("dataset == 'waterbirds' and origin != 'not run'")
-model = ran["model"].iloc[0]
-clip = waterbirds.exact_model(model)
+model = birds.query("origin != 'not run'")["model"].iloc[0]
+clip = exact_model(model)
 data = embeddings.embeddings_for(Key("waterbirds", "test", model), source)
 labels, groups = data.labels.labels, data.labels.groups
 
@@ -268,7 +309,7 @@ say(
 # inference is what earns them, then look at a sweep. Why would it be wrong to report the sweep's best point?
 
 # %% tags=["solution"]
-figures.sweep(results)
+figures.sweep(birds)
 say(
     "At the right-hand end the method infers almost nothing, and just "
     "averages over the list. Whatever gain remains there does not come "
@@ -277,4 +318,4 @@ say(
 )
 
 # %% tags=["remove-cell"]
-page.finish(prose.answer(results), results)
+page.finish(f"{prose.answer(birds)}\n\n{celeba.answer(faces)}", results)

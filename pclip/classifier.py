@@ -136,7 +136,7 @@ class Classifier:
         embeddings = torch.as_tensor(embeddings).detach().to("cpu", torch.float32)
         if embeddings.shape[1:] != (self.clip.width,):
             raise PclipError(f"{self.clip.name} needs [images, {self.clip.width}], not {list(embeddings.shape)}.")
-        if not embeddings.isfinite().all():
+        if not embeddings.sum().isfinite():
             raise PclipError("The embeddings hold values that are not numbers.")
         return F.normalize(embeddings, dim=-1)
 

@@ -32,7 +32,7 @@ def list_data(args: argparse.Namespace) -> None:
 
 def download_data(args: argparse.Namespace) -> None:
     from pclip.datasets.downloads import download
-    from pclip.datasets.layouts import image_files
+    from pclip.datasets.labels import image_files
     from pclip.datasets.sources import source_of
 
     names = [name.lower() for name in args.datasets]

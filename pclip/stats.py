@@ -1,6 +1,7 @@
-"""Accuracies, group accuracies, means and paired differences, each with a 95% interval. Shares are in per cent."""
+"""Accuracies, means, paired differences and correlations, each with a 95% interval. Shares are in per cent."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -138,15 +139,24 @@ class Bootstrap:
 
     Images are resampled within their groups, and a metric is taken afresh each time, so the worst group may change.
     Outcomes are [images], or [draws, images] for a method with random parts. A metric is then averaged over the
-    draws, which are resampled too.
+    draws, which are resampled too. Where the images are a sample of each group, `population` gives the groups' full
+    sizes, by which averages are weighted.
     """
 
-    def __init__(self, correct: ArrayLike, baseline: ArrayLike, groups: ArrayLike, seed: int = 0) -> None:
+    def __init__(
+        self,
+        correct: ArrayLike,
+        baseline: ArrayLike,
+        groups: ArrayLike,
+        seed: int = 0,
+        population: Mapping[str, int] | None = None,
+    ) -> None:
         rng, groups = np.random.default_rng(seed), np.asarray(groups)
         sides = [np.atleast_2d(_outcomes(side)) for side in (correct, baseline)]
         if any(side.shape[1] != len(groups) for side in sides):
             raise PclipError("Outcomes and groups must be given for the same images.")
-        names, self._sizes = np.unique(groups, return_counts=True)
+        names, sizes = np.unique(groups, return_counts=True)
+        self._n, self._sizes = len(groups), np.array([population[name] for name in names]) if population else sizes
         outcomes = np.concatenate(sides)
         by_group = np.stack([_resampled_means(outcomes[:, groups == name], rng) for name in names], axis=-1)
         self._by_group = np.split(100 * by_group, [len(sides[0])], axis=1)  # each side's [resamples, draws, groups]
@@ -164,7 +174,62 @@ class Bootstrap:
         return (metric(self._by_group[side], self._sizes) * self._draws[side]).sum(1)
 
     def _estimate(self, values: np.ndarray) -> Estimate:
-        return _percentiles(values, int(self._sizes.sum()))
+        return _percentiles(values, self._n)
+
+
+def correlation(
+    x: ArrayLike, y: ArrayLike, ranks: bool = False, given: ArrayLike | None = None, seed: int = 0
+) -> Estimate:
+    """Pearson's correlation, or with `ranks` Spearman's, by resampling the pairs. It is 0 where a side is constant.
+
+    With `given`, it is the partial correlation: what remains once that third variable is allowed for.
+    """
+    sides = [np.asarray(side, float) for side in (x, y, *([] if given is None else [given]))]
+    weights = _resampled_items(len(sides[0]), seed)
+
+    def dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        return np.einsum("ri,ri,ri->r", weights, a, b)[:, None]
+
+    def unit(a: np.ndarray) -> np.ndarray:
+        return a / np.where((squared := dot(a, a)) > 1e-20, np.sqrt(squared), np.inf)
+
+    # In a resample, an item's rank is the weight below it, plus half of that which ties with it.
+    values = [weights @ (np.sign(side - side[:, None]) / 2) if ranks else side[None] for side in sides]
+    first, second, *third = (each - (weights * each).sum(1, keepdims=True) for each in values)
+    for control in map(unit, third):
+        first, second = (each - dot(each, control) * control for each in (first, second))
+    return _percentiles(dot(unit(first), unit(second))[:, 0], len(sides[0]))
+
+
+def permutation_p(x: ArrayLike, y: ArrayLike, ranks: bool = False, seed: int = 0) -> Estimate:
+    """How often shuffling gives a correlation as far from zero. The interval is for the finite number of shuffles."""
+    first, second = (rankdata(side) if ranks else np.asarray(side, float) for side in (x, y))
+    products = np.abs(second[_shuffles(len(second), seed)] @ (first - first.mean()))
+    value, low, high, _ = accuracy(products >= products[0] * (1 - 1e-9))
+    return Estimate(value / 100, low / 100, high / 100, len(first))
+
+
+def noise_ceiling(shares: ArrayLike, sizes: ArrayLike, seed: int = 0) -> Estimate:
+    """The correlation with measured class accuracies, from 0 to 1, that even the true ones would reach.
+
+    Each was measured on two or more images. Their binomial noise is variance that nothing can predict.
+    """
+    measured, weights = np.asarray(shares, float), _resampled_items(np.size(shares), seed)
+    noise = weights @ (measured * (1 - measured) / (np.asarray(sizes) - 1))
+    variance = (weights @ measured**2 - (weights @ measured) ** 2) * measured.size / (measured.size - 1)
+    return _percentiles(np.sqrt(np.clip(1 - noise / variance.clip(1e-12), 0, 1)), measured.size)
+
+
+@lru_cache(maxsize=2)
+def _resampled_items(count: int, seed: int) -> np.ndarray:
+    return _resampled_shares(np.ones(count, int), np.random.default_rng(seed))
+
+
+@lru_cache(maxsize=2)
+def _shuffles(count: int, seed: int) -> np.ndarray:
+    """The items' own order, then each shuffle's."""
+    order = np.arange(count)
+    return np.vstack([order, np.random.default_rng(seed).permuted(np.tile(order, (RESAMPLES, 1)), axis=1)])
 
 
 def _percentiles(values: np.ndarray, n: int) -> Estimate:

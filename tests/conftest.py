@@ -11,7 +11,8 @@ from hypothesis import settings
 
 import pclip
 from pclip import paths
-from pclip.datasets.layouts import Labels, open_split
+from pclip.datasets.labels import Labels
+from pclip.datasets.layouts import open_split
 from pclip.encode import bundle
 from pclip.report.photos import CREDITS, photograph
 from pclip.study import embeddings
@@ -134,3 +135,28 @@ def published_cells():
         return set(rows[rows["table"] == table][columns].itertuples(index=False))
 
     return cells
+
+
+@pytest.fixture
+def toy_celeba(tmp_path, monkeypatch, photos):
+    """Writes CelebA's layout, with no faces: one training row, eight test rows, and one whose image is missing."""
+    monkeypatch.setenv("PCLIP_DATA", str(tmp_path))
+
+    def write(edition):
+        folder, names = tmp_path / "celeba", [f"{i:06}.jpg" for i in range(10)]
+        images = folder / ("img_align_celeba/" * (2 if edition == "csv" else 1))
+        images.mkdir(parents=True)
+        for i, name in enumerate(names[:-1]):
+            shutil.copy(photos[i % 3], images / name)
+        attributes = [[name, "1", str((i & 2 and 1) or -1), str(i & 1 or -1)] for i, name in enumerate(names)]
+        parts = [[name, "2" if i else "0"] for i, name in enumerate(names)]
+        gap, heads = " ", ["10\nBald Blond_Hair Male \n", ""]
+        if edition == "csv":
+            gap, heads = ",", ["image_id,Bald,Blond_Hair,Male\n", "image_id,partition\n"]
+        for name, head, rows in zip(
+            ["list_attr_celeba", "list_eval_partition"], heads, [attributes, parts], strict=True
+        ):
+            (folder / f"{name}.{edition}").write_text(head + "\r\n".join(map(gap.join, rows)))
+        return folder
+
+    return write

@@ -12,8 +12,8 @@ from typing import IO, Any
 import pooch
 from scipy.io import loadmat
 
-from pclip.datasets.layouts import image_files
-from pclip.datasets.sources import has_copy, source_of
+from pclip.datasets.labels import image_files
+from pclip.datasets.sources import has_copy, how_to_get, source_of
 from pclip.errors import PclipError
 from pclip.paths import data_root
 from pclip.progress import progress
@@ -29,6 +29,8 @@ def download(dataset: str) -> Path:
         if not image_files(target, "*/**"):
             raise PclipError(f"{target} has no folders of images. Move it aside to download {dataset}.")
         return target
+    if source.by_hand:
+        raise PclipError(how_to_get(dataset))
     archives = [fetch(url, checksum, root / "downloads") for url, checksum in source.archives.items()]
     with TemporaryDirectory(prefix=".unpacking-", dir=root) as scratch:
         for archive in archives:

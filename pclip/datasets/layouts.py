@@ -3,7 +3,7 @@
 import csv
 import hashlib
 import pkgutil
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -11,23 +11,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from pclip.datasets import celeba, cub
+from pclip.datasets.labels import Labels, read_class_folders
 from pclip.datasets.sources import SOURCES, how_to_get
 from pclip.errors import PclipError, unknown
 from pclip.paths import data_root
-
-
-@dataclass(frozen=True)
-class Labels:
-    """One split of a data set: its class names, and each image's file, class index and group."""
-
-    classes: tuple[str, ...]
-    files: np.ndarray  # relative to the set's folder, with forward slashes
-    labels: np.ndarray
-    groups: np.ndarray  # names; empty where the set has no groups
-
-    def select(self, rows: np.ndarray) -> "Labels":
-        return Labels(self.classes, self.files[rows], self.labels[rows], self.groups[rows])
-
 
 WATERBIRDS_SPLITS = ("train", "val", "test")
 
@@ -52,22 +40,6 @@ def read_waterbirds(folder: Path, split: str) -> Labels:
     names = np.array([[f"{bird} on {ground}" for ground in ("land", "water")] for bird in classes])
     everything = Labels(classes, files.to_numpy(str), y, names[y, place.astype(int)])
     return everything.select(part == WATERBIRDS_SPLITS.index(split))
-
-
-def image_files(folder: Path, within: str) -> list[Path]:
-    """The images in the folders that match a pattern, without hidden files."""
-    return [path for path in folder.glob(f"{within}/[!.]*") if path.suffix.lower() in (".jpeg", ".jpg", ".png")]
-
-
-def read_class_folders(folder: Path, within: str, names: Sequence[str], classes: Sequence[str]) -> Labels:
-    """From a folder for each class. A copy may lack some, so indices come from `names`, never from the listing."""
-    index = {name: i for i, name in enumerate(names)}
-    paths = sorted(image_files(folder / within, "[!.]*"), key=lambda path: (path.name, path.parent.name))
-    if strangers := sorted({path.parent.name for path in paths if path.parent.name.lower() not in index}):
-        raise PclipError(f"{folder / within / strangers[0]} is not named after a class of this set, as {names[0]} is.")
-    files = np.array([path.relative_to(folder).as_posix() for path in paths], str)
-    labels = np.array([index[path.parent.name.lower()] for path in paths], int)
-    return Labels(tuple(classes), files, labels, np.full(len(paths), ""))
 
 
 def imagenet_classes(subset: str = "imagenet") -> dict[str, str]:
@@ -106,6 +78,7 @@ class Layout:
     splits: tuple[str, ...]  # the last is the one that is evaluated
     read: Callable[[Path, str], Labels]
     shuffled: bool = False  # whether its makers numbered the images at random
+    locate: Callable[[], Path] | None = None  # its folder, if that is not the one that is downloaded
 
 
 LAYOUTS = {
@@ -116,6 +89,8 @@ LAYOUTS = {
     "imagenet-sketch": Layout(("test",), read_imagenet),
     "pacs": Layout(("photo", "art_painting", "cartoon", "sketch"), read_pacs),
     "waterbirds": Layout(WATERBIRDS_SPLITS, read_waterbirds),
+    "celeba": Layout(celeba.SPLITS, celeba.read),
+    "cub": Layout(cub.SPLITS, cub.read, locate=cub.cropped_folder),
 }
 
 
@@ -143,25 +118,12 @@ def sample_rows(dataset: str, files: np.ndarray, size: int | None) -> np.ndarray
     return np.sort(np.argsort([hashlib.sha256(file.encode()).hexdigest() for file in files])[:size])
 
 
-def read_cub_boxes() -> dict[str, np.ndarray]:
-    """Each bird's box as x, y, width and height, by file. Waterbirds keeps CUB's file names and sizes."""
-    folder = data_root() / SOURCES["cub"].folder
-    try:
-        files, boxes = (
-            pd.read_csv(folder / name, sep=r"\s+", header=None, index_col=0)
-            for name in ("images.txt", "bounding_boxes.txt")
-        )
-        return dict(zip(files[1], boxes.loc[files.index, [1, 2, 3, 4]].to_numpy(float), strict=True))
-    except (OSError, ValueError, KeyError) as error:
-        raise PclipError(f"Cannot read CUB's bounding boxes: {error}. {how_to_get('cub')}") from error
-
-
 def open_split(dataset: str, split: str, groups: Mapping[str, int] | None = None) -> tuple[Path, Labels]:
     """The set's folder, and the labels of one split, or of just some groups, which must have the given sizes."""
     layout = layout_of(dataset)
     if split not in layout.splits:
         raise unknown(f"split of {dataset}:", split, layout.splits)
-    folder = data_root() / Path(SOURCES[dataset].folder).parts[0]
+    folder = layout.locate() if layout.locate else data_root() / Path(SOURCES[dataset].folder).parts[0]
     labels = layout.read(folder, split) if folder.is_dir() else None
     if labels is None or not len(labels.files):
         raise PclipError(f"No images of the {split} split of {dataset} were found. {how_to_get(dataset)}")

@@ -14,6 +14,7 @@ class Source:
     archives: dict[str, str | None]
     images: int | None = None
     unpacks_as: str | None = None  # where the archives put it, if that is not `folder`
+    by_hand: str = ""  # how to get a set that has no archive to fetch
 
 
 _ILSVRC = "https://image-net.org/data/ILSVRC/2012"
@@ -56,6 +57,12 @@ SOURCES = {
             )
         },
     ),
+    "celeba": Source(
+        "celeba",
+        {},
+        by_hand="CelebA has no address that a program can rely on. Get its aligned images and its two label files, "
+        "list_attr_celeba and list_eval_partition, from its makers, Kaggle or WILDS",
+    ),
     "cub": Source(
         "CUB_200_2011",
         {
@@ -80,7 +87,9 @@ def has_copy(dataset: str) -> bool:
 
 def how_to_get(dataset: str) -> str:
     source = source_of(dataset)
-    return (
-        f"Run `pclip data download {dataset}`, which lays {list(source.archives)[-1]} out as "
-        f"{data_root() / source.folder}, or set PCLIP_DATA to the folder that holds {source.folder}."
+    first = (
+        f"{source.by_hand}, and put them in"
+        if source.by_hand
+        else f"Run `pclip data download {dataset}`, which lays {list(source.archives)[-1]} out as"
     )
+    return f"{first} {data_root() / source.folder}, or set PCLIP_DATA to the folder that holds {source.folder}."

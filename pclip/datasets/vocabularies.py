@@ -15,18 +15,23 @@ Factors = str | Factor | Iterable[str | Factor] | Mapping[str, Any] | None
 """Factors, names of built-in ones, or a mapping from names to factors or to their values."""
 
 
+def read_toml(source: str | Path, built_in: Mapping[str, Path], kind: str, example: str) -> tuple[Path, dict[str, Any]]:
+    """The path and the entries of a built-in file, by name, or of the user's."""
+    path = built_in.get(str(source), Path(source).expanduser())
+    if not path.suffix and not path.exists():
+        raise unknown(kind, source, built_in)
+    try:
+        return path, tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise PclipError(f"Cannot read the {kind} {path}: {error.strerror}.") from error
+    except ValueError as error:
+        raise PclipError(f"{path} must be UTF-8 TOML, with lines like {example}: {error}") from error
+
+
 def read_vocabulary(source: str | Path = "general", only: Iterable[str] = ()) -> dict[str, Factor]:
     """The factors of a built-in vocabulary, or of a TOML file, by name: all of them, or `only` some."""
     built_in = {path.stem: path for path in sorted(BUILT_IN.glob("*.toml"))}
-    path = built_in.get(str(source), Path(source).expanduser())
-    if not path.suffix and not path.exists():
-        raise unknown("vocabulary", source, built_in)
-    try:
-        entries = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise PclipError(f"Cannot read the vocabulary {path}: {error.strerror}.") from error
-    except ValueError as error:
-        raise PclipError(f'{path} must be UTF-8 TOML, with lines like light = ["", "dark"]: {error}') from error
+    path, entries = read_toml(source, built_in, "vocabulary", 'light = ["", "dark"]')
     if not entries:
         raise PclipError(f"The vocabulary {path} has no factors.")
     spellings, wanted = {name.casefold(): name for name in entries}, [str(name).strip() for name in only]

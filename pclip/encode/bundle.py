@@ -14,7 +14,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from pclip import paths
-from pclip.datasets.layouts import Labels
+from pclip.datasets.labels import Labels
 from pclip.encode.archive import read_archive, write_archive
 from pclip.errors import PclipError
 

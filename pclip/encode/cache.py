@@ -65,7 +65,7 @@ class Cache:
         """The values that are present and undamaged."""
 
         def select(db: sqlite3.Connection) -> dict[bytes, bytes]:
-            found, aged, now = {}, [], _hour()
+            found, aged, damaged, now = {}, [], [], _hour()
             for start in range(0, len(keys), KEYS_A_QUERY):
                 some = keys[start : start + KEYS_A_QUERY]
                 query = "SELECT key, used, checksum, CAST(value AS BLOB) FROM entries WHERE key IN ({})"
@@ -74,6 +74,10 @@ class Cache:
                         found[key] = value
                         if used != now:
                             aged.append((now, key))
+                    else:
+                        damaged.append((key,))
+            if damaged:
+                db.executemany("DELETE FROM entries WHERE key = ?", damaged)
             if aged:
                 db.executemany("UPDATE entries SET used = ? WHERE key = ?", aged)
             return found
@@ -81,12 +85,12 @@ class Cache:
         return self._transact(select)
 
     def put(self, kind: str, values: dict[bytes, bytes]) -> None:
-        """Store all of the values or none. `kind` labels them in `contents`."""
+        """Store all of the values or none. A key keeps the value that it has. `kind` labels them in `contents`."""
 
         def insert(db: sqlite3.Connection) -> None:
             now = _hour()
             rows = ((key, kind, now, _checksum(key, value), value) for key, value in values.items())
-            db.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?)", rows)
+            db.executemany("INSERT OR IGNORE INTO entries VALUES (?, ?, ?, ?, ?)", rows)
             evict = "DELETE FROM entries WHERE rowid IN (SELECT rowid FROM entries ORDER BY used, rowid LIMIT 64)"
             while _bytes_in_use(db) > self.limit and db.execute(evict).rowcount:
                 pass

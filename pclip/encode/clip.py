@@ -195,6 +195,8 @@ class Clip:
                         saved_at = time.monotonic()
             finally:  # an interruption or a bad file loses nothing that was finished
                 save()
+        if self.cache and missing:  # another process may have stored its own rounding first, which later runs will read
+            _restore(self.cache, {row: keys[row] for row in missing}, values)
         embeddings = torch.from_numpy(values[order]).float()
         return embeddings.div_(embeddings.norm(dim=-1, keepdim=True))
 

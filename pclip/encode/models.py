@@ -1,11 +1,13 @@
 """Model names, and loading their weights through open_clip."""
 
 import os
+from contextlib import nullcontext
 from pickle import UnpicklingError
 from typing import Any
 
 import open_clip
 import torch
+from torch.overrides import TorchFunctionMode
 
 from pclip.errors import PclipError, unknown
 
@@ -38,11 +40,22 @@ def architecture_for(name: str, pretrained: str | None) -> str:
     return plain + QUICK_GELU if config.get("quick_gelu") else plain
 
 
+class SkipRandomWeights(TorchFunctionMode):
+    """Leaves new layers unfilled. Drawing numbers that a checkpoint will overwrite is most of a load's time."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if getattr(func, "__name__", "") in ("uniform_", "normal_", "kaiming_uniform_"):
+            return args[0] if args else kwargs["tensor"]
+        return func(*args, **kwargs or {})
+
+
 def create(name: str, pretrained: str | None, device: torch.device) -> tuple[Any, Any, Any]:
     """The frozen float32 model, its preprocessing and its tokenizer."""
     architecture = architecture_for(name, pretrained)
+    complete = pretrained == "openai" and name in BACKBONES  # these checkpoints hold every weight
     try:
-        with torch.random.fork_rng(devices=[]):  # initialising the layers must not move the user's random stream
+        # Making the layers must not move the user's random stream.
+        with torch.random.fork_rng(devices=[]), SkipRandomWeights() if complete else nullcontext():
             model, _, preprocess = open_clip.create_model_and_transforms(
                 architecture,
                 pretrained=None if ":" in name else pretrained,

@@ -19,7 +19,7 @@ from pclip.errors import PclipError, unknown
 Source = str | os.PathLike[str] | Image.Image
 Preprocess = Callable[[Image.Image], Tensor]
 
-IMAGENET_MEAN = (0.485, 0.456, 0.406)
+IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
 def preprocessing(name: str, own: Preprocess, size: int) -> Preprocess:
@@ -33,6 +33,14 @@ def preprocessing(name: str, own: Preprocess, size: int) -> Preprocess:
                 transforms.CenterCrop(size),
                 transforms.ToTensor(),
                 transforms.Normalize(IMAGENET_MEAN, IMAGENET_MEAN),
+            ]
+        ),
+        "authors-celeba": transforms.Compose(
+            [
+                transforms.CenterCrop(178),
+                transforms.Resize((size, size)),
+                transforms.ToTensor(),
+                transforms.Normalize(IMAGENET_MEAN, IMAGENET_STD),
             ]
         ),
     }

@@ -7,8 +7,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from pclip.report.page import badge, cell, estimate, listing, number, paragraphs, table
-from pclip.study.claims import MISSED, NO_FIGURE, Claim, claims, tally, verdicts
-from pclip.study.column import STAND_INS
+from pclip.study.claims import MISSED, NO_FIGURE, STAND_INS, Claim, claims, tally, verdicts
 from pclip.study.results import NOT_RUN, distinct, select
 
 METRIC_NAMES = {
@@ -23,6 +22,9 @@ UNITS = {
     "gain": "gain in average accuracy",
     "score_gain": "gain in score",
     "saliency_gain": "gain in saliency on the bird",
+    "pearson": "Pearson's correlation",
+    "spearman": "Spearman's correlation",
+    "solved": "templates in which it is solved",
 }
 Runs = Mapping[str, dict[str, Any] | None]
 
@@ -63,7 +65,9 @@ def entry(claim: Claim, decided: pd.DataFrame) -> Markup:
     published = run[run["figure"] != NO_FIGURE]
     figures = f"{(published['figure'] != MISSED).sum()} of {len(published)}" if len(published) else "–"
     absent = waiting.assign(where=waiting["model"] + " on " + waiting["dataset"])
-    caption = f"Tested as lying {claim.side} {claim.threshold:g}.".replace("-", "−")
+    caption = f"Tested as lying {claim.side} {claim.threshold:g}{' of zero' * (claim.side == 'within')}.".replace(
+        "-", "−"
+    )
     caption += f" Not run: {listing(distinct(absent, 'where'))}." * bool(len(waiting))
     header = ["Comparison", "Published", "Ours", "Direction", "Figure"]
     return Markup(
@@ -88,9 +92,10 @@ def page(results: pd.DataFrame, runs: Runs) -> str:
     entries = Markup().join(entry(claim, verdicts(results, claim)) for claim in claims().values())
     timings = listing(f"{name} in {run['seconds']} s on {run['date']}" for name, run in runs.items() if run)
     caption = (
-        "Open a claim to see its comparisons, in percentage points under the standard protocol, with 95% intervals on "
-        "n images. The tallies count those that were run. Published gaps and gains are differences of the paper's "
-        f"cells, unless it states them. Chapters executed: {timings}."
+        "Open a claim to see its comparisons under the standard protocol, with 95% intervals on n images (for S1 to "
+        "S4, classes; for S5, templates). All but scores and correlations are in percentage points. The tallies "
+        "count those that were run. Published gaps and gains are differences of the paper's cells, unless it states "
+        f"them. Chapters executed: {timings}."
     )
     board = Markup('<div class="pclip-scoreboard">{}{}</div><div class="pclip-caption">{}</div>')
     return paragraphs(notices(runs)) + board.format(head, entries, paragraphs(caption))

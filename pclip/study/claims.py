@@ -14,6 +14,15 @@ SUPPORTED, CONTRADICTED, INCONCLUSIVE = "supported", "contradicted", "inconclusi
 DIRECTIONS = (SUPPORTED, CONTRADICTED, INCONCLUSIVE, NOT_RUN)
 NO_FIGURE, MISSED = "none published", "missed"
 
+# PACS stands in for the shifted sets. Each domain composes the factors of the paper's nearest column, so that nothing
+# is chosen on its own images.
+STAND_INS = {
+    "pacs-photo": "imagenet",
+    "pacs-art_painting": "imagenet-r",
+    "pacs-cartoon": "imagenet-r",
+    "pacs-sketch": "imagenet-sketch",
+}
+
 
 @dataclass(frozen=True)
 class Claim:

@@ -15,21 +15,13 @@ from pclip.encode.bundle import Embedded
 from pclip.errors import PclipError
 from pclip.factors import SINGLE_TEMPLATE, Factor, prompts_a_class
 from pclip.study import embeddings, sheet
+from pclip.study.claims import STAND_INS
 from pclip.study.recorded import Outcomes, recorded
 from pclip.study.results import COMPUTED, NOT_RUN
 from pclip.study.sheet import Measured
 
 PERCEPTION = "PerceptionCLIP"
 MOST_PROMPTS = 100_000  # a row with more takes minutes to encode, so it is recorded
-
-# PACS stands in for the shifted sets. Each domain composes the factors of the paper's nearest column, so that nothing
-# is chosen on its own images.
-STAND_INS = {
-    "pacs-photo": "imagenet",
-    "pacs-art_painting": "imagenet-r",
-    "pacs-cartoon": "imagenet-r",
-    "pacs-sketch": "imagenet-sketch",
-}
 
 Descriptions = tuple[tuple[tuple[str, ...], ...], ...]  # for each factor and each of its values
 

@@ -60,6 +60,8 @@ def encode_split(key: bundle.Key, export_from: str | None = None, images: int | 
     folder, labels = open_split(key.dataset, key.split)
     labels = labels.select(sample_rows(key.dataset, labels.files, images))
     if export_from is not None:
+        if key.dataset == "celeba":
+            raise PclipError("CelebA's terms cover what is derived from it, so its embeddings are never bundled.")
         if key.model not in BACKBONES:
             raise PclipError(f"The bundle holds only {', '.join(BACKBONES)}, not {key.model}.")
         bundle.check_replaceable(key, labels)

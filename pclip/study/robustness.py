@@ -1,4 +1,4 @@
-"""Group robustness on Waterbirds: §7.2 and Table 7, claims R1 and R2. `pclip book robustness` runs it."""
+"""Group robustness (§7.2), chiefly Table 7 and claims R1 and R2. `pclip book robustness` runs it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -7,26 +7,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pclip import stats
 from pclip.classifier import Classifier
 from pclip.datasets.vocabularies import read_vocabulary
 from pclip.encode.bundle import Embedded, Key
 from pclip.encode.models import BACKBONES, canonical_name
 from pclip.errors import PclipError
 from pclip.factors import SINGLE_TEMPLATE, Factor
-from pclip.study import embeddings, results, waterbirds
+from pclip.study import celeba, embeddings, results, waterbirds
 from pclip.study.claims import STANDARD
+from pclip.study.groups import LEVELS, Grouped, Protocol, exact_model, outcomes
 from pclip.study.results import GAINS, Row
-from pclip.study.waterbirds import GROUND, INFERRED, PERCEPTION, PLAIN, Protocol
+from pclip.study.waterbirds import GROUND, INFERRED
 
-KNOWN, WRONG, MEANINGLESS = "known background", "wrong background", "meaningless suffixes"
-OVER_CONTROL, SWEEP = "PerceptionCLIP over meaningless suffixes", "PerceptionCLIP, temperature sweep"
+KNOWN, WRONG, SWEEP = "known background", "wrong background", "PerceptionCLIP, temperature sweep"
 KNOWN_OVER_WRONG, STEP_ONE, SPACED = "known over wrong background", "background inference", "CLIP, names with a space"
 MAIN_PROTOCOLS = [STANDARD, INFERRED.name]
 SWEEP_TEMPERATURES = (0.5, 1.0, 2.0, 5.0, 10.0, 100.0)
-
-LEVELS = ["accuracy", "worst_group"]
-METRICS = dict(zip(LEVELS + GAINS, [stats.average, stats.worst_group] * 2, strict=True)) | {"gap": stats.gap}
 
 
 @dataclass
@@ -58,57 +54,35 @@ class Experiment:
     def __init__(self, model: str, protocol: Protocol, data: Embedded | None, settings: Settings) -> None:
         self.model, self.protocol, self.data, self.settings = model, protocol, data, settings
         self.groups = data.labels.groups if data else np.array([], str)
-        self.plain = self.outcomes()
+        where = {"table": "7", "dataset": "waterbirds", "model": model, "protocol": protocol.name}
+        self.grouped = Grouped(where, self.groups, self.outcomes(), settings.seed)
+        self.rows = self.grouped.rows
         self.perception = {name: self.outcomes(factor) for name, factor in settings.factors.items()}
 
     def outcomes(self, factor: Factor | None = None, known: list[str] | None = None, **changes: Any) -> np.ndarray:
         """Whether each image is classified correctly, under the protocol with any `changes`."""
         if self.data is None:
             return np.array([], bool)
-        return waterbirds.outcomes(self.model, self.data, replace(self.protocol, **changes), factor, known)
+        return outcomes(self.model, self.data, replace(self.protocol, **changes), factor, known)
 
-    def rows(
-        self, method: str, metrics: list[str], correct: np.ndarray, baseline: np.ndarray | None = None, **columns: Any
-    ) -> Iterator[Row]:
-        """A row for each metric, over one group if `columns` names it. Gains are over plain CLIP by default."""
-        within = self.groups == columns["group"] if "group" in columns else slice(None)
-        baseline = self.plain if baseline is None else baseline
-        correct, baseline, groups = correct[..., within], baseline[..., within], self.groups[within]
-        where = {"table": "7", "dataset": "waterbirds", "model": self.model, "protocol": self.protocol.name}
-        bootstrap = stats.Bootstrap(correct, baseline, groups, self.settings.seed) if self.data else None
-        for metric in metrics:
-            if bootstrap is None:
-                estimate = None
-            elif metric == "accuracy" and correct.ndim == 1:
-                estimate = stats.accuracy(correct)
-            elif metric == "worst_group" and correct.ndim == 1:
-                estimate = stats.worst_group_accuracy(correct, groups)
-            else:
-                estimate = (bootstrap.gain if metric in GAINS else bootstrap.level)(METRICS[metric])
-            yield results.row(results.COMPUTED, estimate, **where, method=method, metric=metric, **columns)
-
-    def lines(self) -> Iterator[tuple[str, np.ndarray, dict[str, Any]]]:
-        """The lines of Table 7: each one's method, outcomes and describing columns."""
-        yield PLAIN, self.plain, {"factor": ""}
+    def lines(self) -> Iterator[tuple[np.ndarray, dict[str, Any]]]:
+        """The lines of Table 7: each one's outcomes and describing columns."""
+        yield self.grouped.plain, {"factor": ""}
         for name, correct in self.perception.items():
-            yield PERCEPTION, correct, {"factor": name, "temperature": self.protocol.temperature}
+            yield correct, {"factor": name, "temperature": self.protocol.temperature}
 
     def table_7(self) -> Iterator[Row]:
         """Average and worst-group accuracy, with CLIP's gap and PerceptionCLIP's gains, beside the paper's."""
-        for method, correct, columns in self.lines():
-            claim, metrics = ("R1", [*LEVELS, "gap"]) if method == PLAIN else ("R2", LEVELS + GAINS)
+        for correct, columns in self.lines():
             factor = self.settings.factors.get(columns["factor"])
-            for row in self.rows(method, metrics, correct, **columns):
-                row["claim"] = claim if self.protocol.name in MAIN_PROTOCOLS else ""
+            for row in self.grouped.summary(correct, **columns):
+                row["claim"] = ("R2" if factor else "R1") * (self.protocol.name in MAIN_PROTOCOLS)
                 row["published"] = waterbirds.published("waterbirds", self.model, factor, row["metric"])
                 yield row
 
     def by_group(self) -> Iterator[Row]:
-        """Each group's accuracy, and its gain."""
-        for method, correct, columns in self.lines():
-            for group in np.unique(self.groups).tolist():
-                metrics = ["accuracy"] if method == PLAIN else ["accuracy", "gain"]
-                yield from self.rows(method, metrics, correct, group=group, **columns)
+        for correct, columns in self.lines():
+            yield from self.grouped.by_group(correct, **columns)
 
     def controls(self) -> Iterator[Row]:
         """Being told the background, rightly or wrongly, and inferring among suffixes that mean nothing."""
@@ -120,14 +94,14 @@ class Experiment:
         yield from self.rows(KNOWN_OVER_WRONG, GAINS, known, wrong)
         seeds = np.random.default_rng(self.settings.seed).integers(2**32, size=self.settings.draws).tolist()
         for name, factor in self.settings.factors.items():
-            columns: dict[str, Any] = {"factor": name, "temperature": self.protocol.temperature}
             draws = np.stack([self.outcomes(factor.scrambled(seed)) for seed in seeds])
-            yield from self.rows(MEANINGLESS, LEVELS + GAINS, draws, **columns)
-            yield from self.rows(OVER_CONTROL, GAINS, self.perception[name], draws, **columns)
+            yield from self.grouped.control(
+                self.perception[name], draws, factor=name, temperature=self.protocol.temperature
+            )
 
     def exercises(self, data: Embedded) -> Iterator[Row]:
         """How often step one finds the background, and what a space in the class names does to plain CLIP."""
-        clip, template = waterbirds.exact_model(self.model), self.protocol.template
+        clip, template = exact_model(self.model), self.protocol.template
         posterior = Classifier(clip, data.labels.classes, GROUND, templates=template).infer(data.embeddings)
         inferred = np.array(list(GROUND.values))[posterior.log_context.argmax(1)]
         yield from self.rows(STEP_ONE, ["accuracy"], np.char.endswith(self.groups, inferred))
@@ -168,4 +142,5 @@ def run(settings: Settings) -> pd.DataFrame:
     rows = [row for model in settings.models for row in backbone_rows(model, settings)]
     if all(row["origin"] == results.NOT_RUN for row in rows):
         raise embeddings.not_bundled([key for model in settings.models for key in keys_for(model)])
-    return results.as_table(rows + check)
+    faces = celeba.rows(settings.models, settings.temperature, settings.seed, settings.recompute)
+    return results.as_table([*rows, *check, *faces])

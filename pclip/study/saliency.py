@@ -12,7 +12,8 @@ from torch.nn import functional as F
 
 from pclip import stats
 from pclip.classifier import Classifier
-from pclip.datasets.layouts import open_split, read_cub_boxes, sample_rows
+from pclip.datasets import cub
+from pclip.datasets.layouts import open_split, sample_rows
 from pclip.datasets.transforms import crop
 from pclip.encode import pixels
 from pclip.encode.clip import Clip
@@ -53,7 +54,7 @@ def inside(saliency: Tensor, box: Sequence[float], size: tuple[int, int]) -> tup
 
 def compute(model: str) -> tuple[Outcomes, dict[str, Any]]:
     """On an equal sample of each test group. Each image has its own random text, so intervals cover that choice."""
-    (folder, split), boxes = open_split("waterbirds", "test"), read_cub_boxes()
+    (folder, split), boxes = open_split("waterbirds", "test"), cub.boxes()
     groups = [np.flatnonzero(split.groups == name) for name in np.unique(split.groups)]
     labels = split.select(
         np.concatenate([rows[sample_rows("waterbirds", split.files[rows], IMAGES_A_GROUP)] for rows in groups])

@@ -10,7 +10,8 @@ from pclip import stats
 from pclip.encode.clip import imagenet_templates
 from pclip.study import ablations, embeddings, results
 from pclip.study.ablations import ENSEMBLE, SINGLE
-from pclip.study.column import PERCEPTION, STAND_INS, Column, Settings
+from pclip.study.claims import STAND_INS
+from pclip.study.column import PERCEPTION, Column, Settings
 from pclip.study.results import Row
 from pclip.study.sheet import Measured, average, over
 

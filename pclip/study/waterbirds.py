@@ -1,38 +1,23 @@
 """Waterbirds' protocols and published figures, and the check of our code against the authors' scripts."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from functools import cache, partial
 from typing import Any
 
-import numpy as np
-
 from pclip import stats
-from pclip.classifier import Classifier
 from pclip.datasets.layouts import open_split
 from pclip.datasets.vocabularies import read_vocabulary
 from pclip.encode.bundle import Embedded
-from pclip.encode.clip import Clip
-from pclip.factors import SINGLE_TEMPLATE, Factor
-from pclip.study import embeddings, results
+from pclip.factors import Factor
+from pclip.study import embeddings, groups, results
 from pclip.study.claims import STANDARD
+from pclip.study.groups import PERCEPTION, PLAIN, Protocol, exact_model, outcomes
 from pclip.study.recorded import Outcomes, recorded
 
-PLAIN, PERCEPTION = "CLIP", "PerceptionCLIP"
 GROUND = Factor("background", ["on land", "on water"])
 MINORITY = {"landbird on water": 184, "waterbird on land": 56}  # with their sizes in the training split
 TRAIN, WITHOUT_Y = "waterbirds-train", "standard + without y"
-
-
-@dataclass(frozen=True)
-class Protocol:
-    """The choices that the paper leaves open."""
-
-    name: str
-    preprocessing: str = "clip"
-    template: str = SINGLE_TEMPLATE
-    generic: str | None = None  # the word for inferring the context without y
-    temperature: float = 1.0
 
 
 SCRIPTS = Protocol("authors' scripts", "authors-waterbirds")
@@ -51,44 +36,11 @@ def protocols(template: str, temperature: float) -> list[Protocol]:
     ]
 
 
-def exact_model(name: str) -> Clip:
-    """The model in float32. There are few prompts, and this way the figures do not depend on the reader's hardware."""
-    return embeddings.model(name, "float32")
-
-
-def outcomes(
-    model: str, data: Embedded, protocol: Protocol, factor: Factor | None = None, known: list[str] | None = None
-) -> np.ndarray:
-    """Whether each image is classified correctly. `known` fixes each image's value of the factor."""
-    classifier = Classifier(
-        exact_model(model),
-        data.labels.classes,
-        factor,
-        templates=protocol.template,
-        generic=protocol.generic,
-        temperature=protocol.temperature,
-    )
-    posterior = classifier.infer(data.embeddings, {factor.name: known} if factor and known else None)
-    return posterior.predictions.numpy() == data.labels.labels
-
-
 def published(dataset: str, model: str, factor: Factor | None, metric: str) -> float | None:
-    """The paper's figure for plain CLIP or for one of its own lists. Gaps and gains come from two of its cells."""
+    """The paper's figure for plain CLIP, or for one of its own lists."""
     if factor and factor != read_vocabulary("waterbirds").get(factor.name):
         return None
-
-    def cell(factor: Factor | None, metric: str) -> float | None:
-        method, name = (PERCEPTION, factor.name) if factor else (PLAIN, "")
-        return results.published("7", dataset, model, method, name, metric)
-
-    if (stated := cell(factor, metric)) is not None:
-        return stated
-    first, second = {
-        "gap": (cell(factor, "accuracy"), cell(factor, "worst_group")),
-        "gain": (cell(factor, "accuracy"), cell(None, "accuracy")),
-        "worst_group_gain": (cell(factor, "worst_group"), cell(None, "worst_group")),
-    }.get(metric, (None, None))
-    return results.difference(first, second)
+    return groups.published("7", dataset, model, factor.name if factor else "", metric)
 
 
 def scripts_check(factors: Sequence[Factor], temperature: float, recompute: bool) -> Iterator[results.Row]:

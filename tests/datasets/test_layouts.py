@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pclip import PclipError
-from pclip.datasets.layouts import dataset_and_split, open_split, read_cub_boxes, sample_rows
+from pclip.datasets import cub
+from pclip.datasets.layouts import dataset_and_split, open_split, sample_rows
 
 
 @pytest.mark.parametrize(
@@ -85,11 +86,11 @@ def test_a_set_that_is_sorted_by_class_is_sampled_across_classes():
 
 def test_boxes_are_matched_by_image_id(miniature):
     with pytest.raises(PclipError, match="pclip data download cub"):
-        read_cub_boxes()
+        cub.boxes()
     (folder := miniature.parent / "CUB_200_2011").mkdir()
     (folder / "images.txt").write_text("1 a/x.jpg\r\n2 b/y.jpg\r\n\r\n")
     (folder / "bounding_boxes.txt").write_text("2 5.0 6.0 7.0 8.0\n1 1.0 2.0 3.0 4.0\n")
-    assert {file: box.tolist() for file, box in read_cub_boxes().items()} == {
+    assert {file: box.tolist() for file, box in cub.boxes().items()} == {
         "a/x.jpg": [1, 2, 3, 4],
         "b/y.jpg": [5, 6, 7, 8],
     }

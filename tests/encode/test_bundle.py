@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from torch.nn.functional import cosine_similarity, normalize
 
 from pclip import PclipError, paths
-from pclip.datasets.layouts import Labels
+from pclip.datasets.labels import Labels
 from pclip.encode import archive, bundle
 
 KEY = bundle.Key("waterbirds", "test", "ViT-B-32")

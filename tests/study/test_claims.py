@@ -15,6 +15,11 @@ def test_direction(low, high, verdict):
     assert direction(low, high) == verdict
 
 
+def test_within_means_on_both_sides():
+    ends = [(-0.2, 0.2), (0.1, 0.4), (-0.4, 0), (0.35, 0.5), (-0.5, -0.35)]
+    assert [direction(*each, 0.3, "within")[:3] for each in ends] == ["sup", "inc", "inc", "con", "con"]
+
+
 def decide(claim, metric, published, **intervals):
     rows = [
         results.row("computed", ends and Estimate(sum(ends) / 2, *ends, 9), claim=claim, metric=metric, protocol=name)

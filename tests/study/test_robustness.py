@@ -3,7 +3,8 @@ import pytest
 
 from pclip import PclipError
 from pclip.encode import bundle
-from pclip.study import robustness, waterbirds
+from pclip.study import robustness
+from pclip.study.groups import MEANINGLESS, OVER_CONTROL, exact_model
 from pclip.study.results import one, select
 
 
@@ -20,14 +21,14 @@ def test_rows_agree_with_each_other(table):
     assert one(long, metric="accuracy").value == pytest.approx(np.average(groups["value"], weights=groups["n"]))
     gain, control, lead = (
         one(rows, method=method, factor="long list", metric="worst_group_gain").value
-        for method in ("PerceptionCLIP", robustness.MEANINGLESS, robustness.OVER_CONTROL)
+        for method in ("PerceptionCLIP", MEANINGLESS, OVER_CONTROL)
     )
     assert gain == pytest.approx(one(long, metric="worst_group").value - one(plain, metric="worst_group").value)
     assert lead == pytest.approx(gain - control)
 
 
 def test_the_known_background_control_by_hand(table):
-    data, clip = bundle.read(bundle.Key("waterbirds", "test", "ViT-B-32")), waterbirds.exact_model("ViT-B-32")
+    data, clip = bundle.read(bundle.Key("waterbirds", "test", "ViT-B-32")), exact_model("ViT-B-32")
     correct = 0
     for ground in "land", "water":
         texts = clip.encode_text([f"a photo of a {bird}, on {ground}." for bird in ("landbird", "waterbird")])

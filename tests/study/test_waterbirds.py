@@ -5,8 +5,9 @@ import pytest
 from pclip import Factor, PclipError, stats
 from pclip.datasets.vocabularies import read_vocabulary
 from pclip.encode import bundle
-from pclip.study import results, waterbirds
-from pclip.study.waterbirds import INFERRED, Protocol
+from pclip.study import groups, results, waterbirds
+from pclip.study.groups import Protocol
+from pclip.study.waterbirds import INFERRED
 
 LISTS = list(read_vocabulary("waterbirds").values())
 EXACT = [87, 40, 124, 37, 111, 47]  # no factor, short list, long list; landbird on water, then waterbird on land
@@ -64,7 +65,7 @@ def test_another_temperature_has_no_record_except_where_it_plays_no_part():
 )
 def test_the_test_split_is_within_a_point_of_the_reference(model, protocol, expected):
     data = bundle.read(bundle.Key("waterbirds", "test", model, protocol.preprocessing))
-    outcomes = [waterbirds.outcomes(model, data, protocol, factor) for factor in (None, *LISTS)]
+    outcomes = [groups.outcomes(model, data, protocol, factor) for factor in (None, *LISTS)]
     pairs = [(stats.accuracy(each), stats.worst_group_accuracy(each, data.labels.groups)) for each in outcomes]
     ours = [estimate.value for pair in pairs for estimate in pair]
     assert ours == pytest.approx(expected, abs=1)

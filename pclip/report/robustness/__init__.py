@@ -1,5 +1,6 @@
-"""The group robustness chapter's tables, figures and prose. Each function takes the chapter's result rows."""
+"""The group robustness chapter's tables, figures and prose. Most take one data set's rows, from `by_set`."""
 
-from pclip.report.robustness import figures, prose, tables
+from pclip.report.robustness import celeba, figures, prose, tables
+from pclip.report.robustness.rows import by_set
 
-__all__ = ["figures", "prose", "tables"]
+__all__ = ["by_set", "celeba", "figures", "prose", "tables"]

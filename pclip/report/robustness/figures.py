@@ -10,9 +10,10 @@ from pclip.report.figures import BLUE, GREEN, GREY, ORANGE, PINK, RED, SKY, inte
 from pclip.report.robustness.rows import by_group, cells, lines, measured, protocols
 from pclip.report.scoreboard import METRIC_NAMES
 from pclip.study.claims import covers
+from pclip.study.groups import LEVELS, MEANINGLESS, PERCEPTION
 from pclip.study.results import GAINS, distinct, select
-from pclip.study.robustness import KNOWN, LEVELS, MEANINGLESS, SWEEP, WRONG
-from pclip.study.waterbirds import MINORITY, PERCEPTION
+from pclip.study.robustness import KNOWN, SWEEP, WRONG
+from pclip.study.waterbirds import MINORITY
 
 PLAIN_STYLE: dict[str, Any] = {"color": GREY}
 FACTOR_STYLES: list[dict[str, Any]] = [
@@ -31,7 +32,7 @@ def groups(results: pd.DataFrame) -> None:
                 intervals(
                     axes, select(found, model=model, **columns), np.arange(len(names)) + offset, label=label, **style
                 )
-            for i in np.flatnonzero(np.isin(names, list(MINORITY))):
+            for i in np.flatnonzero(np.isin(names, [*MINORITY, "blond, male"])):
                 axes.axhspan(i - 0.48, i + 0.48, color="#f1f1f1", zorder=0)
             axes.set(title=model, xlim=(0, 103), ylim=(len(names) - 0.5, -0.5), xlabel="accuracy (%)")
             axes.set_yticks(range(len(names)), names)

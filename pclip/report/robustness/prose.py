@@ -9,9 +9,10 @@ from pclip.report.robustness.rows import by_group, cells, measured
 from pclip.report.scoreboard import METRIC_NAMES
 from pclip.report.wording import counts, decided, matched, signs
 from pclip.study.claims import CONTRADICTED, STANDARD, covers, direction
+from pclip.study.groups import MEANINGLESS, OVER_CONTROL, PERCEPTION, PLAIN
 from pclip.study.results import GAINS, NOT_RUN, distinct, one, select
-from pclip.study.robustness import KNOWN, KNOWN_OVER_WRONG, MEANINGLESS, OVER_CONTROL
-from pclip.study.waterbirds import INFERRED, PERCEPTION, PLAIN, TRAIN, WITHOUT_Y
+from pclip.study.robustness import KNOWN, KNOWN_OVER_WRONG, MAIN_PROTOCOLS
+from pclip.study.waterbirds import INFERRED, WITHOUT_Y
 
 
 def comparison(row: Any) -> str:
@@ -45,7 +46,7 @@ def answer(results: pd.DataFrame) -> str:
         f"**Compared with meaningless suffixes,** {against(results, OVER_CONTROL, 'comparison')}.\n\n"
         f"**Table 7's figures** lie within our intervals in {matches(results, STANDARD)} cells under the standard "
         f"protocol, and in {matches(results, INFERRED.name)} under the one that we infer the authors used. "
-        f"{not_run(results)}Brackets hold 95% intervals, on {gains['n'].max():,} images."
+        f"{not_run(results)}{headline(results)}Brackets hold 95% intervals, on {gains['n'].max():,} images."
     )
 
 
@@ -56,9 +57,24 @@ def against(results: pd.DataFrame, method: str, noun: str = "backbone") -> str:
 
 
 def not_run(results: pd.DataFrame) -> str:
-    models = distinct(select(results, dataset="waterbirds", origin=NOT_RUN), "model")
+    models = distinct(select(results, origin=NOT_RUN), "model")
     headline = ", so the abstract's own figures are untested" if "ViT-L-14" in models else ""
     return f"Not run: {listing(models)}{headline}. " if models else ""
+
+
+def headline(results: pd.DataFrame) -> str:
+    """The abstract's two figures, which are ViT-L/14's with the long list."""
+    rows = measured(results, protocol=MAIN_PROTOCOLS, model="ViT-L-14", method=PERCEPTION, factor="long list")
+    if select(rows, metric=GAINS)["published"].count() < 4:
+        return ""
+    (average, worst), (other_average, other_worst) = (
+        [one(rows, protocol=protocol, metric=metric) for metric in GAINS] for protocol in MAIN_PROTOCOLS
+    )
+    return (
+        f"\n\n**The abstract's {worst.published:+.1f} and {average.published:+.1f}** are ViT-L-14's with the long "
+        f"list. We measure {estimate(worst)} and {estimate(average)} under the standard protocol, and "
+        f"{estimate(other_worst)} and {estimate(other_average)} under the inferred one. "
+    )
 
 
 def weakest(results: pd.DataFrame, **columns: Any) -> Any:
@@ -95,7 +111,7 @@ def gains(results: pd.DataFrame) -> str:
 
 def harm(results: pd.DataFrame) -> str:
     """Where the method lowers the worst group or any group, in the paper and here."""
-    worst = measured(results, protocol=[STANDARD, INFERRED.name], method=PERCEPTION, metric="worst_group_gain")
+    worst = measured(results, protocol=MAIN_PROTOCOLS, method=PERCEPTION, metric="worst_group_gain")
     parts = []
     for row in select(worst[worst["published"] < 0], protocol=STANDARD).itertuples():
         inferred = one(worst, protocol=INFERRED.name, model=row.model, factor=row.factor)
@@ -153,6 +169,6 @@ def protocol(results: pd.DataFrame) -> str:
 
 
 def scripts(results: pd.DataFrame) -> str:
-    rows = select(results, dataset=TRAIN, metric="worst_group").dropna(subset=["value", "published"])
+    rows = select(results, metric="worst_group").dropna(subset=["value", "published"])
     same = (rows["value"].round(2) == rows["published"]).sum()
     return f"Our figure equals the published one, to the last digit, in **{same} of {len(rows)}** rows that have both."

@@ -7,37 +7,37 @@ from markupsafe import Markup
 from pclip.report.page import TICK, Rows, badge, beside_published, cell, listing, number, table
 from pclip.report.robustness.rows import by_group, lines, measured, protocols
 from pclip.report.scoreboard import METRIC_NAMES
-from pclip.study.claims import claims, verdicts
+from pclip.study.claims import direction
+from pclip.study.groups import LEVELS, MEANINGLESS, OVER_CONTROL, PERCEPTION, PLAIN
 from pclip.study.results import GAINS, NOT_RUN, distinct, one, select
-from pclip.study.robustness import KNOWN, KNOWN_OVER_WRONG, LEVELS, MEANINGLESS, OVER_CONTROL, WRONG
-from pclip.study.waterbirds import MINORITY, PERCEPTION, PLAIN, TRAIN
+from pclip.study.robustness import KNOWN, KNOWN_OVER_WRONG, WRONG
+from pclip.study.waterbirds import MINORITY
 
 
 def sample(results: pd.DataFrame) -> str:
-    return f"{measured(results)['n'].max():,} test images, with 95% intervals"
+    return f"{results['n'].max():,} test images, with 95% intervals"
 
 
-def table_7(results: pd.DataFrame) -> HTML:
-    """Table 7 three times over: as published, under the standard protocol, and under the inferred one."""
-    test, rows = select(results, dataset="waterbirds"), Rows()
-    for model in distinct(test, "model"):
+def beside_paper(results: pd.DataFrame) -> HTML:
+    """Table 7 or 8 three times over: as published, under the standard protocol, and under the one meant to match."""
+    (standard, *_, other), rows = protocols(results), Rows()
+    for model in distinct(results, "model"):
         rows.append(model)
         for label, columns in lines(results).items():
             row = [label]
             for metric in LEVELS:
-                standard, inferred = (
-                    beside_published(one(test, model=model, protocol=protocol, metric=metric, **columns))
-                    for protocol in ("standard", "inferred")
+                first, second = (
+                    beside_published(one(results, model=model, protocol=protocol, metric=metric, **columns))
+                    for protocol in (standard, other)
                 )
-                row += [*standard, inferred[1]]
+                row += [*first, second[1]]
             rows.append(row)
     heads = [
         Markup("<small>{}</small><br>{}").format(METRIC_NAMES[metric], source)
         for metric in LEVELS
-        for source in ("paper", "standard", "inferred")
+        for source in ("paper", standard, other.removesuffix(" scripts"))
     ]
-    caption = f"Accuracy (%) on {sample(results)}. {TICK}"
-    return table(["", *heads], rows, caption)
+    return table(["", *heads], rows, f"Accuracy (%) on {sample(results)}. {TICK}")
 
 
 def groups(results: pd.DataFrame, protocol: str) -> HTML:
@@ -53,12 +53,15 @@ def groups(results: pd.DataFrame, protocol: str) -> HTML:
 
 
 def gains(results: pd.DataFrame) -> HTML:
-    """The comparisons that decide R2."""
-    decided, rows = verdicts(results, claims()["R2"]), Rows()
-    decided = decided[decided["origin"] != NOT_RUN]
-    for (model, factor), same in decided.groupby(["model", "factor"], sort=False):
+    """PerceptionCLIP's gains, each with its direction."""
+    rows = Rows()
+    for (model, factor), same in measured(results, method=PERCEPTION, metric=GAINS).groupby(
+        ["model", "factor"], sort=False
+    ):
         pair = [one(same, metric=metric) for metric in GAINS]
-        rows.append([f"{model}, {factor}", *(part for row in pair for part in (cell(row), badge(row.direction)))])
+        rows.append(
+            [f"{model}, {factor}", *(part for row in pair for part in (cell(row), badge(direction(row.low, row.high))))]
+        )
     caption = f"Points gained over plain CLIP under the standard protocol, paired on {sample(results)}."
     return table(["", "Gain in average", "", "Gain in worst group", ""], rows, caption)
 
@@ -67,7 +70,7 @@ def controls(results: pd.DataFrame, protocol: str) -> HTML:
     """Every control's gains, and PerceptionCLIP's lead over meaningless suffixes."""
     found, rows = measured(results, protocol=protocol, metric=GAINS), Rows()
     models = distinct(found, "model")
-    kinds = [(KNOWN, ""), (WRONG, ""), (KNOWN_OVER_WRONG, "")]
+    kinds = [(method, "") for method in (KNOWN, WRONG, KNOWN_OVER_WRONG) if method in found["method"].to_numpy()]
     kinds += [(method, f) for f in distinct(found, "factor") for method in (PERCEPTION, MEANINGLESS, OVER_CONTROL)]
     for metric in GAINS:
         rows.append(METRIC_NAMES[metric].capitalize())
@@ -98,10 +101,10 @@ def changes(results: pd.DataFrame) -> HTML:
     )
 
 
-def scripts(results: pd.DataFrame) -> HTML:
+def scripts(found: pd.DataFrame) -> HTML:
     """The check against the authors' scripts."""
-    found, rows = select(results, dataset=TRAIN), Rows()
-    for label, columns in lines(results).items():
+    rows = Rows()
+    for label, columns in lines(found).items():
         each = [one(found, group=group, **columns) for group in MINORITY]
         worst = one(found, metric="worst_group", **columns)
         rows.append([label, *map(cell, each), number(worst.value, digits=2), number(worst.published, digits=2)])

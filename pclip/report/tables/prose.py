@@ -9,8 +9,8 @@ from pclip.report.tables.rows import composed, main, singles
 from pclip.report.wording import by_sign, decided, fine, if_run, matched, sample, signs, verdict, versus
 from pclip.study import ablations
 from pclip.study.ablations import ENSEMBLE, MEANINGLESS, SINGLE
-from pclip.study.claims import direction
-from pclip.study.column import PERCEPTION, STAND_INS
+from pclip.study.claims import STAND_INS, direction
+from pclip.study.column import PERCEPTION
 from pclip.study.interventions import Change
 from pclip.study.results import NOT_RUN, distinct, one, select
 from pclip.study.sheet import AVERAGE, over

@@ -14,7 +14,8 @@ from pclip.report.tables.rows import composed, lines, main
 from pclip.report.wording import sample
 from pclip.study import ablations
 from pclip.study.ablations import SINGLE
-from pclip.study.column import PERCEPTION, STAND_INS
+from pclip.study.claims import STAND_INS
+from pclip.study.column import PERCEPTION
 from pclip.study.results import distinct, one, select
 from pclip.study.sheet import over
 from pclip.study.tables import PAPERS_SETS, SOFTENED_WITH_Y, SOFTENED_WITHOUT_Y, UNSOFTENED
