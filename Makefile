@@ -2,13 +2,16 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: book test lint bench
+.PHONY: book test test-slow lint bench
 
 book: $(VENV)/.installed
 	$(BIN)/pclip book
 
 test: $(VENV)/.installed
 	$(BIN)/pytest
+
+test-slow: $(VENV)/.installed
+	$(BIN)/pytest -m slow
 
 lint: $(VENV)/.installed
 	$(BIN)/ruff check .
@@ -21,5 +24,5 @@ bench: $(VENV)/.installed
 $(VENV)/.installed: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "pclip needs Python 3.11 or newer: try make PYTHON=python3.11")'
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --editable '.[book,dev]'
+	$(BIN)/python -m pip install --editable '.[book,course,dask,dev]'
 	touch $@

@@ -46,15 +46,15 @@ def stock_text(model, texts):
     return torch.cat([model.encode_text(batch) for batch in open_clip.tokenize(texts).split(BATCH)])
 
 
-def trimmed_text(model, texts):
+def trimmed_text(model, texts, batch=BATCH):
     """The strongest peer: the same modules on prompts sorted by length, with the padding cut off."""
     tokens = open_clip.tokenize(texts)
     ends, features = tokens.argmax(1), torch.empty(len(texts), model.embed_dim)
-    for rows in ends.argsort().split(BATCH):
+    for rows in ends.argsort().split(batch):
         n = int(ends[rows].max()) + 1
-        x = model.token_embedding(tokens[rows, :n]) + model.positional_embedding[:n]
+        x = model.token_embedding(tokens[rows, :n].to(model.logit_scale.device)) + model.positional_embedding[:n]
         x = model.transformer(x, attn_mask=model.attn_mask[:n, :n])[range(len(rows)), ends[rows]]
-        features[rows] = (model.ln_final(x) @ model.text_projection).float()
+        features[rows] = (model.ln_final(x) @ model.text_projection).float().cpu()
     return features
 
 

@@ -17,6 +17,8 @@ sphinx:
     extensions: # Jupyter Book's own, less Thebe, which needs another host, plus MathJax
       - jupyter_book
       - myst_nb
+      - sphinx.ext.autodoc
+      - sphinx.ext.napoleon
       - sphinx_book_theme
       - sphinx_comments
       - sphinx_copybutton
@@ -26,6 +28,11 @@ sphinx:
       - sphinx_togglebutton
       - sphinxcontrib.bibtex
       - sphinx-mathjax-offline
+    autodoc_member_order: bysource
+    autodoc_preserve_defaults: true
+    autodoc_typehints: none
+    default_role: literal
+    napoleon_use_ivar: true
     bibtex_reference_style: author_year
     html_extra_path: [results.csv]
     html_theme_options:

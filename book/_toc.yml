@@ -10,10 +10,15 @@ parts:
       - file: tables
       - file: robustness
       - file: text-space
+      - file: your-data
   - caption: Manual
     chapters:
+      - file: notes
       - file: running
+      - file: commands
+      - file: course
       - file: library
+      - file: api
       - file: storage
       - file: speed
       - file: references

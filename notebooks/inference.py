@@ -30,7 +30,7 @@ page = Page()
 
 # %% tags=["parameters"]
 model = "ViT-B-16"
-dataset = "imagenet"
+dataset = "imagenet"  # or your own folder of class folders, or table
 images = 2500  # at most this many, in a fixed random sample
 transforms = ""  # such as "blur, fog"; empty for all
 descriptions = "transforms"  # the vocabulary: this one, or a TOML file

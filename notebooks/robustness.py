@@ -63,9 +63,11 @@ draws = 20  # sets of meaningless suffixes
 seed = 0  # for those, and for the resampling
 source = "bundle"  # or "images", to encode your own copy of Waterbirds
 recompute = False  # redo the recorded rows from your own copies
+own_data = ""  # a table with path, label and group, to add a section for
 
 # %%
 import numpy as np
+from IPython.display import display
 
 import pclip
 from pclip import stats
@@ -94,6 +96,7 @@ settings = robustness.Settings(
     seed,
     source,
     recompute,
+    own_data,
 )
 results = robustness.run(settings)
 birds, check, faces = by_set(results)
@@ -245,6 +248,14 @@ celeba.gains(faces)
 # %% tags=["remove-input"]
 celeba.figures_of_paper(faces)
 
+# %% tags=["remove-input"]
+if own_data:
+    mine = results[results["dataset"] == settings.own_data]
+    say(f"**On your own data,** {own_data}:")
+    display(
+        tables.groups(mine, "standard"), tables.controls(mine, "standard")
+    )
+
 # %% [markdown]
 # ## Limits
 #
@@ -308,7 +319,7 @@ say(
 # **3. Temperature.** As the temperature grows, $p(z \mid x)$ becomes uniform. Predict what that does to the gains if
 # inference is what earns them, then look at a sweep. Why would it be wrong to report the sweep's best point?
 
-# %% tags=["solution"]
+# %% mystnb={"image": {"alt": "Gains against temperature, for each backbone"}} tags=["solution"]
 figures.sweep(birds)
 say(
     "At the right-hand end the method infers almost nothing, and just "

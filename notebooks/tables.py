@@ -27,7 +27,7 @@ page = Page()
 
 # %% tags=["parameters"]
 model = "ViT-B-16"
-dataset = "imagenet"
+dataset = "imagenet"  # or your own folder of class folders, or table
 images = 2500  # at most this many, in a fixed random sample
 vocabulary = "general"  # the paper's Table 5, or a TOML file
 factors = ""  # such as "art, tool"; empty for all

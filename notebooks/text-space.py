@@ -57,6 +57,7 @@ stem = "a photo of a {class}"
 k = 5  # the best and worst classes to draw
 seed = 0  # for the resampling and the shuffles
 source = "bundle"  # or "images", to encode your own copy of CUB
+own_data = ""  # a folder of ten or more class folders, or a table, to add
 
 # %%
 from pathlib import Path
@@ -79,7 +80,9 @@ from pclip.study.class_scores import (
 )
 
 sets = {Path(n).stem: read_descriptions(n) for n in split(description_sets)}
-settings = text_space.Settings(split(backbones), sets, stem, seed, source)
+settings = text_space.Settings(
+    split(backbones), sets, stem, seed, source, own_data
+)
 results, trial = text_space.run(settings)
 
 # %% tags=["remove-input"]

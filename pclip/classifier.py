@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
 from numbers import Integral, Real
@@ -17,9 +17,18 @@ from torch.nn import functional as F
 from pclip import inference
 from pclip.datasets.vocabularies import Factors, resolve_factors
 from pclip.encode.clip import Clip
-from pclip.encode.pixels import Source, as_list
+from pclip.encode.files import BadImage, Source, as_list
 from pclip.errors import PclipError, unknown
-from pclip.factors import SINGLE_TEMPLATE, Factor, contexts, prompts, prompts_a_class, repeated
+from pclip.factors import (
+    SINGLE_TEMPLATE,
+    Factor,
+    check_prompts,
+    class_names,
+    contexts,
+    prompts,
+    prompts_a_class,
+    repeated,
+)
 from pclip.progress import progress
 
 Intervention = Mapping[str, str | Mapping[str, float] | Iterable[str]]
@@ -27,7 +36,6 @@ Intervention = Mapping[str, str | Mapping[str, float] | Iterable[str]]
 
 Method = Literal["two-step", "one-step"]
 
-MAX_PROMPTS = 5_000_000  # four times the paper's largest row, and 10 GB of embeddings
 PROMPTS_AT_ONCE = 1 << 15
 COLUMNS = ("path", "label", "probability")
 
@@ -84,7 +92,7 @@ class Classifier:
         allow_duplicates: bool = False,
     ) -> None:
         self.clip = clip
-        self.classes = _class_names(classes, allow_duplicates)
+        self.classes = class_names(classes, allow_duplicates)
         self.factors = resolve_factors(factors)
         self.templates = [templates] if isinstance(templates, str) else list(templates)
         self._check_prompts()
@@ -101,11 +109,25 @@ class Classifier:
         other._set_options(**options | changes)
         return other
 
-    def predict(self, images: Source | Iterable[Source], intervene: Intervention | None = None) -> pd.DataFrame:
-        """A row for each path or PIL image: `path`, `label`, `probability`, and each factor's likeliest value."""
+    def predict(
+        self,
+        images: Source | Iterable[Source],
+        intervene: Intervention | None = None,
+        on_error: Callable[[BadImage], object] | None = None,
+    ) -> pd.DataFrame:
+        """A row for each path or PIL image: `path`, `label`, `probability`, and each factor's likeliest value.
+
+        An image that cannot be read is an error. Given `on_error`, it gets that error, and the image is left out.
+        """
         sources = as_list(images)
         log_weights = self._log_weights(intervene or {}, len(sources))  # checked before the slow step
-        posterior = self._infer(self.clip.encode_images(sources), log_weights)
+        embeddings, bad = self.clip.encode_readable(sources) if on_error else (self.clip.encode_images(sources), {})
+        if on_error and bad:
+            for error in bad.values():
+                on_error(error)
+            kept = [row for row in range(len(sources)) if row not in bad]
+            sources, log_weights = [sources[row] for row in kept], [weights[kept] for weights in log_weights]
+        posterior = self._infer(embeddings, log_weights)
         paths = [getattr(s, "filename", "") if isinstance(s, Image.Image) else os.fspath(s) for s in sources]
         labels = [self.classes[i] for i in posterior.predictions.tolist()]
         table = dict(
@@ -206,26 +228,12 @@ class Classifier:
     def _check_prompts(self) -> None:
         if twice := repeated([*COLUMNS, *(factor.name for factor in self.factors)]):
             raise PclipError(f"The factor name {twice[0]!r} is taken, by another factor or by a column of the results.")
-        count = len(self.classes) * prompts_a_class(self.templates, self.factors)
-        if not count:
-            raise PclipError("Give at least one template.")
-        if count > MAX_PROMPTS:
-            raise PclipError(f"That makes {count:,} prompts, and the limit is {MAX_PROMPTS:,}. Compose fewer factors.")
+        check_prompts(len(self.classes), self.templates, self.factors)
 
 
 def check_temperature(temperature: float) -> None:
     if not (isinstance(temperature, Real) and temperature >= 1e-6):
         raise PclipError(f"The temperature must be a positive number (1e-6 or more), not {temperature!r}.")
-
-
-def _class_names(classes: Iterable[str], allow_duplicates: bool) -> list[str]:
-    names = [classes] if isinstance(classes, str) else list(classes)
-    if len(names) < 2 or not all(isinstance(name, str) and name.strip() for name in names):
-        raise PclipError("Give two or more class names, none of them empty, as a list such as ['cat', 'dog'].")
-    names = [name.strip() for name in names]
-    if not allow_duplicates and (twice := repeated(names)):
-        raise PclipError(f"The class {twice[0]!r} is given twice. If that is meant, pass allow_duplicates=True.")
-    return names
 
 
 def _position(factors: Sequence[Factor], name: str) -> int:

@@ -1,57 +1,58 @@
-"""The `pclip` command. It only parses arguments, and imports the rest late so that `--help` is quick."""
+"""The `pclip` command. It only parses arguments, and reports what went wrong."""
 
 import argparse
+import io
+import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
+from pclip import commands
 from pclip.errors import PclipError
 
 
-def book(args: argparse.Namespace) -> None:
-    from pclip.report.book import build
-
-    print(build(args.chapters, args.parameter, args.recompute, args.out) / "index.html")
-
-
-def embed(args: argparse.Namespace) -> None:
-    from pclip.study.embeddings import encode_split, key_for
-
-    key = key_for(args.dataset, args.split, args.model, args.preprocessing, args.transform)
-    count = len(encode_split(key, args.export, args.images).embeddings)
-    print(f"{count:,} images of {key.dataset} {key.split} are in the cache{f' and in {key.path}' * bool(args.export)}")
+def _command(group: Any, name: str, run: Any, summary: str) -> argparse.ArgumentParser:
+    command = group.add_parser(name, help=summary, description=summary)
+    command.set_defaults(run=run)
+    return command
 
 
-def list_data(args: argparse.Namespace) -> None:
-    from pclip.datasets.sources import SOURCES, has_copy
-    from pclip.paths import data_root
+def _own_images(group: Any) -> None:
+    names, template = "comma-separated names, or a file of them", "a photo of a {class}."
+    factors = "built-in ones such as background,quality, or a TOML file of your own"
 
-    for name, source in SOURCES.items():
-        print(f"{name:<16} {'present' if has_copy(name) else 'absent':<8} {data_root() / source.folder}")
+    classify = _command(group, "classify", commands.classify, "label images, and infer their context")
+    classify.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="image files, or folders of them")
+    classify.add_argument("--classes", required=True, metavar="NAMES|FILE", help=names)
+    classify.add_argument("--factors", default="", metavar="NAMES|FILE", help=f"{factors} (default: none)")
+    classify.add_argument("--report", type=Path, metavar="FILE", help="also write a contact sheet, as one HTML file")
 
+    evaluate = _command(group, "evaluate", commands.evaluate, "compare four methods on labelled images")
+    evaluate.add_argument(
+        "target", metavar="DATASET|FOLDER|TABLE", help="a named set, a folder of class folders, or a table"
+    )
+    evaluate.add_argument("--classes", metavar="NAMES|FILE", help=f"{names} (default: the labels)")
+    evaluate.add_argument(
+        "--factors", default="background", metavar="NAMES|FILE", help=f"{factors} (default: background)"
+    )
+    evaluate.add_argument("--images", type=int, metavar="N", help="only a fixed random sample of this size")
+    evaluate.add_argument(
+        "--source", choices=["bundle", "images"], default="bundle", help="images: your copy, even if the set is bundled"
+    )
 
-def download_data(args: argparse.Namespace) -> None:
-    from pclip.datasets.downloads import download
-    from pclip.datasets.labels import image_files
-    from pclip.datasets.sources import source_of
+    audit = _command(group, "audit", commands.audit, "guess which classes will be hard, without labels")
+    audit.add_argument("--classes", required=True, metavar="NAMES|FILE", help=names)
+    evidence = audit.add_mutually_exclusive_group()
+    evidence.add_argument("--descriptions", metavar="FILE", help="TOML, with a list of visual details for each class")
+    evidence.add_argument("--images", type=Path, metavar="FOLDER", help="unlabelled images, as many of each class")
 
-    names = [name.lower() for name in args.datasets]
-    for name in names:
-        source_of(name)  # a misspelt name fails before any download starts
-    for name in names:
-        folder = download(name)
-        print(f"{name}: {len(image_files(folder, '**')):,} images are in {folder}")
-
-
-def cache(args: argparse.Namespace) -> None:
-    from pclip.encode.cache import Cache
-
-    store = Cache()
-    if args.action == "clear":
-        store.clear()
-    for kind, count, size in store.contents():
-        print(f"{count:>11,}  {size / 1e6:9.1f} MB  {kind}")
-    print(f"{store.path}: {store.path.stat().st_size / 1e6:,.1f} MB of at most {store.limit / 1e6:,.0f} MB")
+    for command in classify, evaluate:
+        command.add_argument("--template", default=template, help="default: %(default)s")
+        command.add_argument("--temperature", type=float, default=1.0, help="softens the inferred context (default: 1)")
+    for command in classify, evaluate, audit:
+        command.add_argument("--model", default="ViT-B-32", help="default: %(default)s")
+        command.add_argument("--format", choices=["table", "csv", "json"], default="table", help="default: table")
 
 
 def parser() -> argparse.ArgumentParser:
@@ -60,10 +61,10 @@ def parser() -> argparse.ArgumentParser:
         description="PerceptionCLIP, reproduced claim by claim.",
         epilog="PCLIP_DATA is the folder of data sets, PCLIP_CACHE the cache's folder and PCLIP_CACHE_GB its bound.",
     )
-    commands = root.add_subparsers(required=True, metavar="COMMAND")
+    group = root.add_subparsers(required=True, metavar="COMMAND")
+    _own_images(group)
 
-    command = commands.add_parser("book", help="execute the chapters and build the site")
-    command.set_defaults(run=book)
+    command = _command(group, "book", commands.book, "execute the chapters and build the site")
     command.add_argument("chapters", nargs="*", metavar="CHAPTER", help="the chapters to execute (default: all)")
     command.add_argument(
         "-p", "--parameter", nargs=2, action="append", default=[], metavar=("NAME", "VALUE"), help="set a parameter"
@@ -71,14 +72,18 @@ def parser() -> argparse.ArgumentParser:
     command.add_argument("--recompute", action="store_true", help="redo recorded rows, which takes images or time")
     command.add_argument("--out", type=Path, metavar="DIR", help="the site's folder (default: book/_build/html)")
 
-    command = commands.add_parser("embed", help="encode your copy of a data set into the cache; resumes if stopped")
-    command.set_defaults(run=embed)
-    command.add_argument("dataset", metavar="DATASET", help="imagenet, pacs-sketch, waterbirds, ...")
+    command = _command(
+        group, "embed", commands.embed, "encode your copy of a data set into the cache; resumes if stopped"
+    )
+    command.add_argument("dataset", metavar="DATASET", help="imagenet, pacs-sketch, ..., or your own folder or table")
     command.add_argument("--model", default="ViT-B-32", help="default: %(default)s")
     command.add_argument("--split", help="default: the one that the book evaluates")
-    command.add_argument("--preprocessing", default="clip", help="clip (the default) or authors-waterbirds")
+    command.add_argument(
+        "--preprocessing", default="clip", help="clip (the default), authors-waterbirds or authors-celeba"
+    )
     command.add_argument("--transform", default="none", help="alter each image first: invert, blur, fog, ...")
     command.add_argument("--images", type=int, metavar="N", help="only the book's random sample of this size")
+    command.add_argument("--scheduler", metavar="ADDRESS", help="encode on this Dask scheduler's workers")
     command.add_argument(
         "--export",
         nargs="?",
@@ -87,27 +92,55 @@ def parser() -> argparse.ArgumentParser:
         help="also write to the bundle, noting where the images came from",
     )
 
-    command = commands.add_parser("data", help="list or download the data sets")
+    command = group.add_parser("data", help="list or download the data sets")
     actions = command.add_subparsers(required=True, metavar="ACTION")
-    actions.add_parser("list", help="show which sets you have, and where").set_defaults(run=list_data)
-    command = actions.add_parser("download", help="download, check and lay out sets that you lack")
-    command.set_defaults(run=download_data)
+    _command(actions, "list", commands.list_data, "show which sets you have, and where")
+    command = _command(actions, "download", commands.download_data, "download, check and lay out sets that you lack")
     command.add_argument("datasets", nargs="+", metavar="DATASET", help="a name from pclip data list")
 
-    command = commands.add_parser("cache", help="inspect or clear the embedding cache")
-    command.set_defaults(run=cache)
+    command = group.add_parser("assignments", help="build or grade the course's assignments")
+    actions = command.add_subparsers(required=True, metavar="ACTION")
+    folder: dict[str, Any] = {"type": Path, "default": Path("assignments"), "metavar": "DIR"}
+    command = _command(
+        actions, "build", commands.build_assignments, "write the students' notebooks, the solutions and the autograders"
+    )
+    command.add_argument("--seed", type=int, default=0, help="chooses a cohort's variant (default: 0)")
+    command.add_argument("--out", help="a new folder (default: assignments)", **folder)
+    command = _command(
+        actions, "grade", commands.grade_assignments, "run students' notebooks, and print a gradebook as CSV"
+    )
+    command.add_argument("folder", type=Path, metavar="FOLDER", help="the submissions, at any depth")
+    command.add_argument("--course", help="what build wrote (default: assignments)", **folder)
+    command.add_argument("--timeout", type=float, default=300, metavar="SECONDS", help="for each (default: 300)")
+
+    command = _command(group, "cache", commands.cache, "inspect or clear the embedding cache")
     command.add_argument("action", nargs="?", choices=["info", "clear"], default="info")
     return root
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # whatever the terminal's code page, any name can be written
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
     try:
-        args.run(args)
+        try:
+            args.run(args)
+        finally:
+            sys.stdout.flush()
     except (PclipError, OSError) as error:
-        print(f"pclip: {error}", file=sys.stderr)
+        if not isinstance(error, BrokenPipeError):  # as under `| head`, which is no fault
+            print(f"pclip: {error}", file=sys.stderr)
+        _drop_unwritable_output()
         return 1
     except KeyboardInterrupt:
         print("pclip: interrupted. What was encoded is in the cache.", file=sys.stderr)
         return 130
     return 0
+
+
+def _drop_unwritable_output() -> None:
+    """Or Python would try again as it exits, and print the same error a second time."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -12,17 +12,30 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
+from textwrap import shorten
 
 from pclip.errors import PclipError, unknown
 
 PLACEHOLDER = "{class}"
 SINGLE_TEMPLATE = "a photo of a {class}."
+MAX_PROMPTS = 5_000_000  # four times the paper's largest row, and 10 GB of embeddings
 UNSPECIFIED = "unspecified"  # names the value whose only description is empty
 
 
 def repeated(names: Iterable[str]) -> list[str]:
     """The names that occur more than once, ignoring case as CLIP does."""
     return [name for name, count in Counter(name.casefold() for name in names).items() if count > 1]
+
+
+def class_names(classes: Iterable[str], allow_duplicates: bool = False) -> list[str]:
+    """Two or more distinct names, trimmed."""
+    names = [classes] if isinstance(classes, str) else list(classes)
+    if len(names) < 2 or not all(isinstance(name, str) and name.strip() for name in names):
+        raise PclipError(f"Give two or more class names, none of them empty, and not {shorten(repr(names), 80)}.")
+    names = [name.strip() for name in names]
+    if not allow_duplicates and (twice := repeated(names)):
+        raise PclipError(f"The class {twice[0]!r} is given twice, so no image could tell the two apart.")
+    return names
 
 
 @dataclass(frozen=True, init=False)
@@ -96,3 +109,11 @@ def prompts(templates: Sequence[str], name: str, factors: Sequence[Factor]) -> l
 def prompts_a_class(templates: Sequence[str], factors: Sequence[Factor]) -> int:
     """How many prompts `prompts` returns, without making them."""
     return len(templates) * math.prod(sum(map(len, factor.values.values())) for factor in factors)
+
+
+def check_prompts(classes: int, templates: Sequence[str], factors: Sequence[Factor]) -> None:
+    """Refuse a classifier that has no prompts, or too many, without making them."""
+    if not (count := classes * prompts_a_class(templates, factors)):
+        raise PclipError("Give at least one template.")
+    if count > MAX_PROMPTS:
+        raise PclipError(f"That makes {count:,} prompts, and the limit is {MAX_PROMPTS:,}. Compose fewer factors.")

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.stats import binomtest, norm, rankdata, t
+from scipy.stats import norm, rankdata, t
 
 from pclip.errors import PclipError
 
@@ -43,9 +43,16 @@ def gap(by_group: np.ndarray, sizes: np.ndarray) -> np.ndarray:
 def accuracy(correct: ArrayLike) -> Estimate:
     """The share of true outcomes, with Wilson's interval."""
     outcomes = _outcomes(correct)
-    test = binomtest(int(outcomes.sum()), outcomes.size)
-    low, high = test.proportion_ci(method="wilson")
-    return Estimate(100 * test.statistic, 100 * low, 100 * high, outcomes.size)
+    value, low, high = _wilson(outcomes.sum(), outcomes.size).tolist()
+    return Estimate(value, low, high, outcomes.size)
+
+
+def _wilson(right: Any, total: Any) -> np.ndarray:
+    """The share and its two bounds, [3, ...]."""
+    z, share = norm.ppf(0.975), right / total
+    middle, half = right + z**2 / 2, z * np.sqrt(right * (1 - share) + z**2 / 4)
+    low, high = (middle - half) / (total + z**2), (middle + half) / (total + z**2)
+    return 100 * np.array([share, np.clip(low, 0, share), np.clip(high, share, 1)])
 
 
 def worst_group_accuracy(correct: ArrayLike, groups: ArrayLike) -> Estimate:
@@ -53,8 +60,8 @@ def worst_group_accuracy(correct: ArrayLike, groups: ArrayLike) -> Estimate:
 
     That keeps its coverage when two groups tie, which the bootstrap of a minimum does not.
     """
-    outcomes, groups = _outcomes(correct), np.asarray(groups)
-    value, low, high, _ = np.min([accuracy(outcomes[groups == name]) for name in np.unique(groups)], axis=0).tolist()
+    outcomes, (_, member, sizes) = _outcomes(correct), np.unique(groups, return_inverse=True, return_counts=True)
+    value, low, high = _wilson(np.bincount(member, outcomes), sizes).min(1).tolist()
     return Estimate(value, low, high, outcomes.size)
 
 
@@ -81,13 +88,17 @@ def mean(values: ArrayLike, seed: int = 0) -> Estimate:
 
 
 def mean_gain(correct: ArrayLike, baseline: ArrayLike, seed: int = 0) -> Estimate:
-    """A paired gain where either side is a mean of outcomes, or has draws, by resampling.
-
-    Resampling cannot see a difference that never occurred, so the interval is kept as wide as that of two methods
-    which never differ.
-    """
+    """A paired gain where either side is a mean of outcomes, or has draws, by resampling."""
     gain = mean(100 * (np.asarray(correct, float) - np.asarray(baseline, float)), seed)
-    least = paired_gain(np.ones(gain.n), np.ones(gain.n)).high
+    return widened(gain, gain.n)
+
+
+def widened(gain: Estimate, images: int) -> Estimate:
+    """A resampled gain, no narrower than that of two methods which never differ on this many images.
+
+    Resampling cannot see a difference that never occurred.
+    """
+    least = paired_gain(np.ones(images), np.ones(images)).high
     return gain._replace(low=min(gain.low, gain.value - least), high=max(gain.high, gain.value + least))
 
 

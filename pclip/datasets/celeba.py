@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pclip.datasets.labels import Labels, image_files
+from pclip.datasets.sheets import read_table
 from pclip.errors import PclipError
 
 SPLITS = ("train", "val", "test")
@@ -19,8 +20,10 @@ def _columns(folder: Path, name: str, wanted: list[str], **text_layout: object) 
     if path is None:
         raise PclipError(f"{folder} needs {name}.txt or {name}.csv.")
     try:
-        layout = {"sep": r"\s+", **text_layout} if path.suffix == ".txt" else {"sep": "[,;\t]", "engine": "python"}
-        table = pd.read_csv(path, index_col=0, encoding="utf-8-sig", **layout).dropna(how="all")
+        if path.suffix == ".txt":
+            table = pd.read_csv(path, sep=r"\s+", index_col=0, encoding="utf-8-sig", **text_layout)
+        else:
+            table = pd.DataFrame([row for _, row in read_table(path, ["image_id", *wanted])]).set_index("image_id")
         return table.rename(columns=lambda column: column.strip().lower())[wanted].astype(int)
     except (ValueError, KeyError) as error:
         raise PclipError(f"{path} must be as CelebA publishes it, with {' and '.join(wanted)}: {error}") from error

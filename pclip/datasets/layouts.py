@@ -1,7 +1,7 @@
 """Reads the user's copy of a data set, from its usual layout under the data root."""
 
-import csv
 import hashlib
+import os
 import pkgutil
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -13,26 +13,23 @@ import pandas as pd
 
 from pclip.datasets import celeba, cub
 from pclip.datasets.labels import Labels, read_class_folders
+from pclip.datasets.own import read_own
+from pclip.datasets.sheets import read_table
 from pclip.datasets.sources import SOURCES, how_to_get
 from pclip.errors import PclipError, unknown
 from pclip.paths import data_root
 
+OWN = "own"  # the split of a set that is named by its path
 WATERBIRDS_SPLITS = ("train", "val", "test")
 
 
 def read_waterbirds(folder: Path, split: str) -> Labels:
     """From `metadata.csv`. A group is a class on a background, such as `landbird on water`."""
     path, columns = folder / "metadata.csv", ["img_filename", "y", "split", "place"]
-    try:
-        table = pd.read_csv(path, sep=None, engine="python", encoding="utf-8-sig", dtype=str).dropna(how="all")
-        table = table.rename(columns=lambda name: name.strip().lower())[columns]
-        files = table["img_filename"].str.strip().str.replace("\\", "/")
-        y, part, place = (pd.to_numeric(table[name], errors="coerce").to_numpy() for name in columns[1:])
-    except (OSError, ValueError, KeyError, csv.Error) as error:
-        raise PclipError(
-            f"{path} must be a UTF-8 table whose first line names {', '.join(columns)}: {error}"
-        ) from error
-    valid = files.notna().to_numpy() & np.isin(y, (0, 1)) & np.isin(place, (0, 1)) & np.isin(part, (0, 1, 2))
+    table = pd.DataFrame([row for _, row in read_table(path, columns)], columns=columns, dtype=str)
+    files = table["img_filename"].str.replace("\\", "/")
+    y, part, place = (pd.to_numeric(table[name], errors="coerce").to_numpy() for name in columns[1:])
+    valid = (files != "").to_numpy() & np.isin(y, (0, 1)) & np.isin(place, (0, 1)) & np.isin(part, (0, 1, 2))
     if not valid.all():
         row = table[~valid].iloc[0].to_dict()
         raise PclipError(f"{path}: a row needs a file, y and place of 0 or 1, and a split of 0, 1 or 2, unlike {row}.")
@@ -101,25 +98,39 @@ def layout_of(dataset: str) -> Layout:
 
 
 def dataset_and_split(name: str) -> tuple[str, str]:
-    """For a name as a user types it: `ImageNet` is the split that is evaluated, and `pacs-photo` names one."""
-    name = name.strip().lower()
-    dataset, _, split = name.rpartition("-")
+    """For a name as a user types it: `ImageNet` is the split that is evaluated, and `pacs-photo` names one.
+
+    Anything else that exists is the path of the user's own folder or table.
+    """
+    lower = name.strip().lower()
+    dataset, _, split = lower.rpartition("-")
     if dataset in LAYOUTS and split in LAYOUTS[dataset].splits:
         return dataset, split
-    return name, layout_of(name).splits[-1]
+    if lower not in LAYOUTS and os.path.exists(os.path.expanduser(name)):  # noqa: PTH110, PTH111, as these never raise
+        return name, OWN
+    if set(name) & set("./\\"):
+        raise PclipError(f"There is no folder or file {name}.")
+    return lower, layout_of(lower).splits[-1]
+
+
+def own_path(path: str) -> str:
+    """The path of a user's folder or table, spelt so that it cannot be taken for a set's name."""
+    return path if dataset_and_split(path)[1] == OWN else dataset_and_split(f"./{path}")[0]
 
 
 def sample_rows(dataset: str, files: np.ndarray, size: int | None) -> np.ndarray:
     """A fixed random sample of at most `size` files, in their order. It contains every smaller sample."""
     if size is not None and size < 1:
         raise PclipError(f"The number of images must be 1 or more, not {size}.")
-    if layout_of(dataset).shuffled:
+    if dataset in LAYOUTS and LAYOUTS[dataset].shuffled:
         return np.arange(len(files))[:size]
     return np.sort(np.argsort([hashlib.sha256(file.encode()).hexdigest() for file in files])[:size])
 
 
 def open_split(dataset: str, split: str, groups: Mapping[str, int] | None = None) -> tuple[Path, Labels]:
     """The set's folder, and the labels of one split, or of just some groups, which must have the given sizes."""
+    if split == OWN:
+        return read_own(Path(dataset).expanduser())
     layout = layout_of(dataset)
     if split not in layout.splits:
         raise unknown(f"split of {dataset}:", split, layout.splits)

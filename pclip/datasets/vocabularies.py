@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from pclip.datasets.sheets import read_names
 from pclip.errors import PclipError, unknown
 from pclip.factors import Factor
 from pclip.paths import DATA
@@ -38,6 +39,13 @@ def read_vocabulary(source: str | Path = "general", only: Iterable[str] = ()) ->
     if strangers := [name for name in wanted if name.casefold() not in spellings]:
         raise unknown("factor", strangers[0], entries)
     return {name: Factor(name, entries[name]) for name in [spellings[each.casefold()] for each in wanted] or entries}
+
+
+def read_factors(given: str) -> list[Factor]:
+    """All of a TOML vocabulary's factors, or the general ones that a list or a file names."""
+    if given.lower().endswith(".toml"):
+        return list(read_vocabulary(given).values())
+    return resolve_factors(read_names(given))
 
 
 def resolve_factors(factors: Factors) -> list[Factor]:

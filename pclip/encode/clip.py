@@ -16,8 +16,9 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from pclip.datasets.transforms import Transform
-from pclip.encode import hardware, models, pixels, vision
+from pclip.encode import files, hardware, models, pixels, vision
 from pclip.encode.cache import Cache
+from pclip.encode.files import BadImage, Source
 from pclip.encode.text import Batches, SharedPrefixTower, StockTextTower
 from pclip.errors import PclipError
 from pclip.progress import progress
@@ -27,7 +28,7 @@ SECONDS_BETWEEN_SAVES = 5
 KEYS_A_LOOKUP = 16384
 
 # The code that computes an embedding is part of its key, so an upgrade or an edit cannot bring back an old value.
-_MODULES = ("clip", "hardware", "models", "pixels", "prefix_tree", "text", "transformer", "vision")
+_MODULES = ("clip", "files", "hardware", "models", "pixels", "prefix_tree", "text", "transformer", "vision")
 _CODE = hashlib.sha256(b"".join(Path(__file__).with_name(f"{name}.py").read_bytes() for name in _MODULES)).hexdigest()
 
 
@@ -96,35 +97,64 @@ class Clip:
         return self._embed(f"{self.name} text, {self.text_precision}", "prompts", contents, encode)
 
     def encode_images(
-        self,
-        images: pixels.Source | Iterable[pixels.Source],
-        preprocessing: str = "clip",
-        transform: Transform | str | None = None,
+        self, images: Source | Iterable[Source], preprocessing: str = "clip", transform: Transform | str | None = None
     ) -> Tensor:
         """Float32 unit rows on the CPU, [images, width], for paths or PIL images, in the order given.
 
         A transform, such as `"invert"`, alters each image before it is preprocessed.
         """
-        alter = Transform(transform) if isinstance(transform, str) else transform
-        sources = pixels.as_list(images)
-        size = int(np.min(open_clip.get_model_preprocess_cfg(self.model)["size"]))
-        preprocess = pixels.preprocessing(preprocessing, self.preprocess, size)
-        digests = [pixels.content_digest(each) for each in progress(len(sources), "Reading", "images", items=sources)]
+        return self._encode_images(files.as_list(images), preprocessing, transform, skip=False)[0]
 
-        def prepare(row: int) -> Tensor:
-            image = pixels.decode(sources[row], digests[row])
+    def encode_readable(self, images: Source | Iterable[Source]) -> tuple[Tensor, dict[int, BadImage]]:
+        """The embeddings of the images that can be read, and the error of each other one, by its position."""
+        return self._encode_images(files.as_list(images), "clip", None, skip=True)
+
+    def _encode_images(
+        self, sources: list[Source], preprocessing: str, transform: Transform | str | None, skip: bool
+    ) -> tuple[Tensor, dict[int, BadImage]]:
+        alter = Transform(transform) if isinstance(transform, str) else transform
+        size = int(np.min(open_clip.get_model_preprocess_cfg(self.model)["size"]))
+        preprocess, reasons = pixels.preprocessing(preprocessing, self.preprocess, size), dict[bytes, str]()
+
+        def digest(source: Source) -> bytes:
+            try:
+                return files.content_digest(source)
+            except BadImage as error:
+                if not skip:
+                    raise
+                return error.reason.encode()  # which no stored value has, so `prepare` meets the error again
+
+        def prepare(row: int) -> Tensor | None:
+            try:
+                image = files.decode(sources[row], digests[row])
+            except BadImage as error:
+                if not skip:
+                    raise
+                reasons[digests[row]] = error.reason
+                return None
             return preprocess(alter(image) if alter else image)
 
         def encode(rows: list[int]) -> Batches:
-            workers = torch.get_num_threads() if self.device.type != "cpu" else max(1, torch.get_num_threads() // 4)
+            workers = torch.get_num_threads() if self.device.type != "cpu" else max(1, torch.get_num_threads() // 2)
             for some, batch in pixels.decode_ahead(prepare, rows, vision.batch_size(self.model, self.device), workers):
                 yield some, self._image_tower(batch.to(self.device))
 
+        digests = [digest(each) for each in progress(len(sources), "Reading", "images", items=sources)]
         kind = f"{self.name} images, {preprocessing} preprocessing, {self.image_precision}"
-        if alter:
-            identity = alter.identity.encode()
-            return self._embed(f"{kind}, {alter.name}", "images", [identity + each for each in digests], encode)
-        return self._embed(kind, "images", digests, encode)
+        kind, identity = (f"{kind}, {alter.name}", alter.identity.encode()) if alter else (kind, b"")
+        embeddings = self._embed(kind, "images", [identity + each for each in digests], encode)
+        bad = {row: BadImage(sources[row], reasons[each]) for row, each in enumerate(digests) if each in reasons}
+        return embeddings[[row for row in range(len(sources)) if row not in bad]] if bad else embeddings, bad
+
+    def provenance(self) -> dict[str, Any]:
+        """What decides this model's image embeddings, to store beside them."""
+        return {
+            "weights": self.pretrained,
+            "weights_sha256": self.weights_digest,
+            "precision": self.image_precision,
+            "device": self.device.type,
+            "versions": {name: version(name) for name in ("pclip", *LIBRARIES)},
+        }
 
     @cached_property
     def weights_digest(self) -> str:
@@ -166,7 +196,7 @@ class Clip:
         """
         first_row: dict[bytes, int] = {}
         order = [first_row.setdefault(content, row) for row, content in enumerate(contents)]
-        values = np.empty((len(contents), self.width), "<f2")
+        values = np.zeros((len(contents), self.width), "<f2")
         missing, keys = list(first_row.values()), {}
         if self.cache:
             namespace = hashlib.sha256(f"{kind} {hardware.float32_shortcuts()} {self._identity}".encode()).digest()

@@ -7,6 +7,8 @@ from typing import Any
 
 import open_clip
 import torch
+from huggingface_hub import try_to_load_from_cache
+from open_clip.constants import HF_SAFE_WEIGHTS_NAME
 from torch.overrides import TorchFunctionMode
 
 from pclip.errors import PclipError, unknown
@@ -49,6 +51,13 @@ class SkipRandomWeights(TorchFunctionMode):
         return func(*args, **kwargs or {})
 
 
+def downloaded(name: str) -> str | None:
+    """A backbone's checkpoint, if it has been fetched. Loading it by its path asks the network nothing."""
+    repository = open_clip.get_pretrained_cfg(name, "openai")["hf_hub"].rstrip("/")
+    found = try_to_load_from_cache(repository, HF_SAFE_WEIGHTS_NAME)
+    return found if isinstance(found, str) else None
+
+
 def create(name: str, pretrained: str | None, device: torch.device) -> tuple[Any, Any, Any]:
     """The frozen float32 model, its preprocessing and its tokenizer."""
     architecture = architecture_for(name, pretrained)
@@ -58,7 +67,7 @@ def create(name: str, pretrained: str | None, device: torch.device) -> tuple[Any
         with torch.random.fork_rng(devices=[]), SkipRandomWeights() if complete else nullcontext():
             model, _, preprocess = open_clip.create_model_and_transforms(
                 architecture,
-                pretrained=None if ":" in name else pretrained,
+                pretrained=None if ":" in name else (complete and downloaded(name)) or pretrained,
                 device=device,
                 require_pretrained=pretrained is not None,
                 pretrained_text=False,

@@ -4,12 +4,9 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Sequence
-from copy import deepcopy
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
-
-import pandas as pd
 
 from pclip.errors import PclipError, unknown
 from pclip.paths import PROJECT, replacing
@@ -20,7 +17,8 @@ if not all(map(find_spec, ("jupyter_book", "jupytext", "papermill"))):
 
 import nbformat
 
-from pclip.report import chapters, scoreboard
+from pclip.report import chapters, execution, notebooks, origin, scoreboard
+from pclip.report.output import as_csv
 
 MARKER = ".pclip-site"  # marks a folder as one that a build may write over
 
@@ -39,65 +37,56 @@ def build(
     if site.exists() and any(site.iterdir()) and not (site / MARKER).exists():
         raise PclipError(f"{site} holds other files. Give --out a new or empty folder.")
     names = chapters.names()
-    chosen = [Path(name).stem.lower() for name in chosen] or names
+    chosen = [Path(name).stem.lower().replace("_", "-").replace(" ", "-") for name in chosen] or names
     if strangers := [name for name in chosen if name not in names]:
         raise unknown("chapter", strangers[0], names)
     parameters = chapters.parameters(chosen, typed)
+    repository = origin.repository()  # a bad setting fails before the slow part
+    for name, values in parameters.items():
+        if recompute and "recompute" in chapters.defaults(chapters.source(name)):
+            values["recompute"] = True
 
     with TemporaryDirectory(prefix="pclip-") as scratch:
-        notebooks = {}
-        for name in names:
-            earlier = site / "notebooks" / f"{name}.ipynb"
-            if name in parameters:
-                print(f"Executing {name}", file=sys.stderr)
-                redo = (
-                    {"recompute": True} if recompute and "recompute" in chapters.defaults(chapters.source(name)) else {}
-                )
-                notebooks[name] = chapters.execute(name, parameters[name] | redo, Path(scratch))
-            else:
-                notebooks[name] = nbformat.read(earlier, 4) if earlier.exists() else chapters.source(name)
+        # Other parameters may give one chapter hours of encoding, for which it needs every core.
+        abreast = parameters.keys() == set(names) and not any(parameters.values())
+        fresh = execution.execute_all(
+            {name: parameters[name] for name in names if name in chosen}, Path(scratch), abreast
+        )
         print("Rendering the site", file=sys.stderr)
-        publish(render(notebooks, Path(scratch)), site)
+        publish(
+            render({name: fresh.get(name) or last_run(name, site) for name in names}, repository, Path(scratch)), site
+        )
     return site
 
 
-def render(notebooks: dict[str, nbformat.NotebookNode], scratch: Path) -> Path:
+def last_run(name: str, site: Path) -> nbformat.NotebookNode:
+    """The chapter as the site has it, or its source if it has never run there."""
+    path = site / "notebooks" / f"{name}.ipynb"
+    return earlier if path.exists() and chapters.outcome(earlier := nbformat.read(path, 4)) else chapters.source(name)
+
+
+def render(executed: dict[str, nbformat.NotebookNode], repository: str | None, scratch: Path) -> Path:
     """Put the book's pages, the notebooks and the scoreboard together, and return the folder of HTML."""
-    stage = scratch / "book"
+    stage, commit = scratch / "book", origin.commit()
     shutil.copytree(PROJECT / "book", stage, ignore=shutil.ignore_patterns("_build"), copy_function=shutil.copyfile)
-    runs = {name: chapters.outcome(notebook) for name, notebook in notebooks.items()}
+    runs = {name: chapters.outcome(notebook) for name, notebook in executed.items()}
     table = results.as_table(row for run in runs.values() if run for row in run["rows"])
-    write_results(table, stage / "results.csv")
+    (stage / "results.csv").write_text(as_csv(table), encoding="utf-8", newline="")
     (stage / "scoreboard.html").write_text(scoreboard.page(table, runs), encoding="utf-8")
-    for name, notebook in notebooks.items():
-        nbformat.write(for_reading(name, notebook), stage / f"{name}.ipynb")
+    (stage / "runs.html").write_text(scoreboard.runs_table(runs), encoding="utf-8")
+    for name, notebook in executed.items():
+        nbformat.write(notebooks.for_reading(name, notebook, repository, commit), stage / f"{name}.ipynb")
 
     command = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
     done = subprocess.run([*command, "build", stage, "-W", "--keep-going", "-q"], capture_output=True, text=True)
     if done.returncode:
         raise PclipError(f"Jupyter Book failed:\n{done.stderr}")
     html = stage / "_build" / "html"
+    (html / ".nojekyll").touch()  # or GitHub Pages drops the folders that begin with an underscore
     (html / "notebooks").mkdir()
-    for name, notebook in notebooks.items():
-        if runs[name]:
-            nbformat.write(notebook, html / "notebooks" / f"{name}.ipynb")
+    for name, notebook in executed.items():
+        nbformat.write(notebooks.for_download(notebook, repository, commit), html / "notebooks" / f"{name}.ipynb")
     return html
-
-
-def for_reading(name: str, notebook: nbformat.NotebookNode) -> nbformat.NotebookNode:
-    """The notebook with its solutions folded away, and a notice if it has not run."""
-    notebook = deepcopy(notebook)
-    for cell in chapters.tagged(notebook, "solution"):
-        cell.metadata.tags.append("hide-cell")
-        cell.metadata["mystnb"] = {"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
-    if chapters.outcome(notebook) is None:
-        notebook.cells[0].source += f"\n\n```{{warning}}\nThis chapter has not been run. Run `pclip book {name}`.\n```"
-    return notebook
-
-
-def write_results(table: pd.DataFrame, path: Path) -> None:
-    """`results.csv`. A name that a spreadsheet would take for a formula gets an apostrophe."""
-    table.round(4).replace(r"^(\s*[=+\-@])", r"'\1", regex=True).to_csv(path, index=False, lineterminator="\n")
 
 
 def publish(html: Path, site: Path) -> None:

@@ -1,20 +1,12 @@
-"""A chapter's life: its jupytext source, its parameters, its run through papermill, and what it leaves behind."""
+"""A chapter as a document: its jupytext source, its parameters, and what a run leaves in it."""
 
 import ast
 import math
-import re
-import sys
 from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime
-from pathlib import Path
 from typing import Any
 
 import jupytext
-import nbformat
-import papermill
 import yaml
-from jupyter_client.kernelspec import KernelSpecManager
-from jupyter_client.manager import AsyncKernelManager
 from nbformat import NotebookNode
 
 from pclip.errors import PclipError, unknown
@@ -80,44 +72,7 @@ def parameters(chosen: Sequence[str], typed: Sequence[Sequence[str]]) -> dict[st
     }
 
 
-def own_kernel(scratch: Path) -> type[AsyncKernelManager]:
-    """Starts this very Python, whatever kernels the user has installed, on sockets that only they can open."""
-    private: dict[str, Any] = {} if sys.platform == "win32" else {"transport": "ipc", "ip": str(scratch / "kernel")}
-
-    class OwnKernel(AsyncKernelManager):
-        def __init__(self, **options: Any) -> None:
-            super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **private, **options)
-
-    return OwnKernel
-
-
-def execute(name: str, values: dict[str, Value], scratch: Path) -> NotebookNode:
-    """Run a chapter. Its progress goes to standard error, and not into the page."""
-    notebook, path = source(name), scratch / f"{name}.ipynb"
-    changed = {key: value for key, value in values.items() if value != defaults(notebook)[key]}
-    nbformat.write(notebook, path)
-    try:
-        notebook = papermill.execute_notebook(
-            path,
-            None,
-            changed,
-            progress_bar={"desc": name, "disable": not sys.stderr.isatty()},
-            stderr_file=sys.stderr,
-            kernel_manager_class=own_kernel(scratch),
-        )
-    except papermill.PapermillExecutionError as error:
-        trace = re.sub(r"\x1b\[[0-9;]*m", "", "\n".join(error.traceback))
-        raise PclipError(error.evalue if error.ename == PclipError.__name__ else f"{name} failed:\n{trace}") from error
-    _write_parameters_in(notebook, changed)
-    for cell in notebook.cells:
-        if "outputs" in cell:
-            cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
-    del notebook.metadata["papermill"]  # it holds scratch paths
-    notebook.metadata[METADATA] = {"parameters": changed, "date": datetime.now(UTC).date().isoformat()}
-    return notebook
-
-
-def _write_parameters_in(notebook: NotebookNode, changed: dict[str, Value]) -> None:
+def write_parameters_in(notebook: NotebookNode, changed: dict[str, Value]) -> None:
     """Show the values that were used in the parameters cell itself, in place of papermill's second cell."""
     (cell,) = tagged(notebook, "parameters")
     lines = cell.source.encode().split(b"\n")  # ast counts columns in bytes
@@ -133,7 +88,7 @@ def _write_parameters_in(notebook: NotebookNode, changed: dict[str, Value]) -> N
 
 
 def outcome(notebook: NotebookNode) -> dict[str, Any] | None:
-    """What a run left: `rows`, `seconds`, changed `parameters` and `date`. None if the chapter has not run."""
+    """What a run left: `rows`, `seconds`, changed `parameters`, `date` and `facts`. None if the chapter has not run."""
     for cell in notebook.cells:
         for output in cell.get("outputs", []):
             if METADATA in output.get("metadata", {}):

@@ -47,10 +47,12 @@ class Page:
 
     def finish(self, answer: str, rows: pd.DataFrame | None = None) -> None:
         """Fill in the answer and the run time, and hand the chapter's rows to the book."""
+        from pclip.encode import hardware  # late, since the book build uses this module and needs no torch
+
         seconds = round(time.monotonic() - self._start)
         box = Markup('<div class="pclip-answer">{}<p><small>This chapter ran in {} seconds.</small></p></div>')
         records = [] if rows is None else json.loads(rows.to_json(orient="records"))
-        metadata = {METADATA: {"rows": records, "seconds": seconds}}
+        metadata = {METADATA: {"rows": records, "seconds": seconds, "device": hardware.describe()}}
         self._place.update(HTML(box.format(paragraphs(answer), seconds)), metadata=metadata)
 
 

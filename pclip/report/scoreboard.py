@@ -87,15 +87,25 @@ def notices(runs: Runs) -> str:
 
 
 def page(results: pd.DataFrame, runs: Runs) -> str:
-    """Every claim, then each chapter's run."""
+    """Every claim, under a notice of any changed parameters."""
     head = Markup('<div class="pclip-claim"><span></span><b>Claim</b><b>Direction</b><b>Figure</b></div>')
     entries = Markup().join(entry(claim, verdicts(results, claim)) for claim in claims().values())
-    timings = listing(f"{name} in {run['seconds']} s on {run['date']}" for name, run in runs.items() if run)
     caption = (
         "Open a claim to see its comparisons under the standard protocol, with 95% intervals on n images (for S1 to "
         "S4, classes; for S5, templates). All but scores and correlations are in percentage points. The tallies "
         "count those that were run. Published gaps and gains are differences of the paper's cells, unless it states "
-        f"them. Chapters executed: {timings}."
+        "them."
     )
     board = Markup('<div class="pclip-scoreboard">{}{}</div><div class="pclip-caption">{}</div>')
     return paragraphs(notices(runs)) + board.format(head, entries, paragraphs(caption))
+
+
+def runs_table(runs: Runs) -> str:
+    """When and on what each chapter ran. Chapters that share their circumstances share a block."""
+    blocks: dict[tuple[tuple[str, str], ...], list[str]] = {}
+    for name, run in runs.items():
+        if run:
+            facts = {"Date": run["date"], "Encoder": run.get("device", "unknown"), **run.get("facts", {})}
+            blocks.setdefault(tuple(facts.items()), []).append(f"{name} ({run['seconds']} s)")
+    rows = [row for facts, names in blocks.items() for row in (f"Chapters: {listing(names)}", *facts)]
+    return table(["", "This build"], rows, labels=2).data

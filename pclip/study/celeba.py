@@ -44,7 +44,7 @@ def encoded(model: str, preprocessing: str) -> tuple[Embedded, np.ndarray]:
         np.concatenate([rows[sample_rows("celeba", names[rows], FACES_A_GROUP)] for rows in members])
     )
     clip, files = groups.exact_model(model), [folder / file for file in sample.files]
-    data = Embedded(sample, clip.encode_images(files, preprocessing), embeddings.provenance(clip, files))
+    data = Embedded(sample, clip.encode_images(files, preprocessing), embeddings.provenance(clip.provenance(), files))
     return data, np.array([len(rows) for rows in members])
 
 
@@ -64,7 +64,7 @@ def from_counts(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def measure(model: str, protocol: Protocol, factors: Sequence[Factor]) -> tuple[Outcomes, dict[str, Any]]:
     """Counts for plain CLIP and, given factors, for them and for each draw of meaningless suffixes."""
     data, population = encoded(model, protocol.preprocessing)
-    draws = [[factor.scrambled(len(factors) * draw + i) for i, factor in enumerate(factors)] for draw in range(DRAWS)]
+    draws = [groups.scrambled(factors, draw) for draw in range(DRAWS)]
     methods = [[], factors, *draws] if factors else [[]]
     outcomes = np.stack([groups.outcomes(model, data, protocol, each) for each in methods])
     return {"counts": to_counts(outcomes, data.labels.groups), "population": population}, data.provenance

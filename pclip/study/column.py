@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from pclip.classifier import Classifier
+from pclip.datasets.layouts import OWN
 from pclip.datasets.vocabularies import read_vocabulary
 from pclip.encode.bundle import Embedded
 from pclip.errors import PclipError
@@ -101,6 +102,8 @@ class Column:
             found: Outcomes | None
             if len(data.labels.classes) * prompts_a_class(templates, factors) <= self.most_prompts:
                 found, origin = compute()[0], COMPUTED
+            elif self.settings.key().split == OWN:  # nothing of a user's own images is kept in the project
+                found, origin = (compute()[0], COMPUTED) if self.settings.recompute else (None, NOT_RUN)
             else:
                 name = f"tables-{self.settings.dataset}"
                 found, origin = recorded(name, self._sample(data) | described, compute, self.settings.recompute)

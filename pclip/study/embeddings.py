@@ -8,13 +8,13 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from pclip.datasets.layouts import dataset_and_split, open_split, sample_rows
+from pclip.datasets.layouts import OWN, dataset_and_split, open_split, sample_rows
 from pclip.datasets.sources import how_to_get
 from pclip.datasets.transforms import Transform
-from pclip.encode import bundle
-from pclip.encode.clip import LIBRARIES, Clip, load
+from pclip.encode import bundle, cluster
+from pclip.encode.clip import Clip, load
+from pclip.encode.files import content_digest
 from pclip.encode.models import BACKBONES, canonical_name
-from pclip.encode.pixels import content_digest
 from pclip.errors import PclipError, unknown
 from pclip.progress import progress
 
@@ -32,27 +32,27 @@ def key_for(
 ) -> bundle.Key:
     """The key for names as a user types them. The default split is the one that is evaluated."""
     dataset, named_split = dataset_and_split(dataset)
+    if split and named_split == OWN:
+        raise PclipError(f"{dataset} is a folder or table of your own, which has no splits.")
     return bundle.Key(dataset, split or named_split, canonical_name(name), preprocessing, transform.lower())
 
 
-def provenance(clip: Clip, files: list[Path], transform: Transform | None = None) -> dict[str, Any]:
+def provenance(encoder: dict[str, Any], files: list[Path], transform: Transform | None = None) -> dict[str, Any]:
     """What someone would need to encode these images again, or to see why their values differ."""
     digests = map(content_digest, progress(len(files), "Noting provenance", "images", items=files))
+    versions = encoder["versions"] | {name: version(name) for name in (transform.libraries if transform else ())}
     return {
         "images_sha256": hashlib.sha256(b"".join(digests)).hexdigest(),
-        "weights": clip.pretrained,
-        "weights_sha256": clip.weights_digest,
-        "precision": clip.image_precision,
-        "device": clip.device.type,
-        "versions": {
-            name: version(name) for name in ("pclip", *LIBRARIES, *(transform.libraries if transform else ()))
-        },
+        **encoder,
+        "versions": versions,
         "date": datetime.now(UTC).date().isoformat(),
     } | ({"transform_seed": transform.seed} if transform else {})
 
 
-def encode_split(key: bundle.Key, export_from: str | None = None, images: int | None = None) -> bundle.Embedded:
-    """Encode the user's copy, or a sample of its images, through the cache.
+def encode_split(
+    key: bundle.Key, export_from: str | None = None, images: int | None = None, scheduler: str | None = None
+) -> bundle.Embedded:
+    """Encode the user's copy, or a sample of its images, through the cache: here, or on a Dask scheduler's workers.
 
     Given where that copy came from, also write it to the bundle.
     """
@@ -60,25 +60,34 @@ def encode_split(key: bundle.Key, export_from: str | None = None, images: int | 
     folder, labels = open_split(key.dataset, key.split)
     labels = labels.select(sample_rows(key.dataset, labels.files, images))
     if export_from is not None:
-        if key.dataset == "celeba":
-            raise PclipError("CelebA's terms cover what is derived from it, so its embeddings are never bundled.")
-        if key.model not in BACKBONES:
-            raise PclipError(f"The bundle holds only {', '.join(BACKBONES)}, not {key.model}.")
+        _check_exportable(key)
         bundle.check_replaceable(key, labels)
-    clip, files = model(key.model), [folder / file for file in labels.files]
-    embedded = bundle.Embedded(labels, clip.encode_images(files, key.preprocessing, transform))
+    files = [(folder / file).absolute() if scheduler else folder / file for file in labels.files]
+    if scheduler:
+        vectors, encoder = cluster.encode(scheduler, key.model, files, key.preprocessing, key.transform)
+    else:
+        vectors, encoder = model(key.model).encode_images(files, key.preprocessing, transform), None
+    embedded = bundle.Embedded(labels, vectors)
     if export_from is not None:
-        bundle.write(
-            key, replace(embedded, provenance={"images_from": export_from} | provenance(clip, files, transform))
-        )
+        made = provenance(encoder or model(key.model).provenance(), files, transform)
+        bundle.write(key, replace(embedded, provenance={"images_from": export_from} | made))
     return embedded
+
+
+def _check_exportable(key: bundle.Key) -> None:
+    if key.split == OWN:
+        raise PclipError("The bundle is shared with the project, so it holds only the named data sets.")
+    if key.dataset == "celeba":
+        raise PclipError("CelebA's terms cover what is derived from it, so its embeddings are never bundled.")
+    if key.model not in BACKBONES:
+        raise PclipError(f"The bundle holds only {', '.join(BACKBONES)}, not {key.model}.")
 
 
 def embeddings_for(key: bundle.Key, source: str, images: int | None = None) -> bundle.Embedded | None:
     """From `bundle` or from `images`, for all or a sample. None if the bundle was asked and does not have them."""
     if source not in SOURCES:
         raise unknown("source", source, SOURCES)
-    if source == "images":
+    if source == "images" or key.split == OWN:
         return encode_split(key, images=images)
     if not key.path.exists():
         return None

@@ -56,6 +56,11 @@ def outcomes(
     return posterior.predictions.numpy() == data.labels.labels
 
 
+def scrambled(factors: Sequence[Factor], draw: int) -> list[Factor]:
+    """One draw of meaningless suffixes, in which no two factors share a seed."""
+    return [factor.scrambled(len(factors) * draw + i) for i, factor in enumerate(factors)]
+
+
 def published(table: str, dataset: str, model: str, factor: str, metric: str) -> float | None:
     """The paper's figure for a factor, or with none for plain CLIP. Gaps and gains come from two of its cells."""
 
@@ -101,6 +106,9 @@ class Grouped:
                 estimate = stats.worst_group_accuracy(correct, groups)
             else:
                 estimate = (bootstrap.gain if metric in GAINS else bootstrap.level)(METRICS[metric])
+                if metric in GAINS:
+                    smallest = np.unique(groups, return_counts=True)[1].min()
+                    estimate = stats.widened(estimate, len(groups) if metric == "gain" else smallest)
             yield results.row(self.origin, estimate, **self.where, method=method, metric=metric, **columns)
 
     def summary(self, correct: np.ndarray, **columns: Any) -> Iterator[Row]:

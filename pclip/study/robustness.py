@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pclip.classifier import Classifier
+from pclip.datasets.layouts import own_path
 from pclip.datasets.vocabularies import read_vocabulary
 from pclip.encode.bundle import Embedded, Key
 from pclip.encode.models import BACKBONES, canonical_name
@@ -37,6 +38,7 @@ class Settings:
     seed: int = 0
     source: str = "bundle"
     recompute: bool = False
+    own_data: str = ""
 
     def __post_init__(self) -> None:
         self.models = list(dict.fromkeys(canonical_name(name) for name in self.models))
@@ -44,6 +46,8 @@ class Settings:
             raise PclipError("Name at least one model.")
         if not 2 <= self.draws <= 1000:
             raise PclipError(f"draws must be from 2 to 1,000, not {self.draws}.")
+        if self.own_data:
+            self.own_data = own_path(self.own_data)
         if self.seed < 0:
             raise PclipError(f"The seed must be 0 or more, not {self.seed}.")
 
@@ -51,10 +55,12 @@ class Settings:
 class Experiment:
     """One backbone under one protocol. Without embeddings, `table_7` gives its rows as "not run"."""
 
-    def __init__(self, model: str, protocol: Protocol, data: Embedded | None, settings: Settings) -> None:
+    def __init__(
+        self, model: str, protocol: Protocol, data: Embedded | None, settings: Settings, dataset: str = "waterbirds"
+    ) -> None:
         self.model, self.protocol, self.data, self.settings = model, protocol, data, settings
         self.groups = data.labels.groups if data else np.array([], str)
-        where = {"table": "7", "dataset": "waterbirds", "model": model, "protocol": protocol.name}
+        where = {"table": "7", "dataset": dataset, "model": model, "protocol": protocol.name}
         self.grouped = Grouped(where, self.groups, self.outcomes(), settings.seed)
         self.rows = self.grouped.rows
         self.perception = {name: self.outcomes(factor) for name, factor in settings.factors.items()}
@@ -85,13 +91,16 @@ class Experiment:
             yield from self.grouped.by_group(correct, **columns)
 
     def controls(self) -> Iterator[Row]:
-        """Being told the background, rightly or wrongly, and inferring among suffixes that mean nothing."""
+        """Being told the background, rightly or wrongly."""
         land, water = GROUND.values
         on_water = np.char.endswith(self.groups, water)
         known, wrong = (self.outcomes(GROUND, known=np.where(x, water, land).tolist()) for x in (on_water, ~on_water))
         yield from self.rows(KNOWN, LEVELS + GAINS, known)
         yield from self.rows(WRONG, LEVELS + GAINS, wrong)
         yield from self.rows(KNOWN_OVER_WRONG, GAINS, known, wrong)
+
+    def meaningless(self) -> Iterator[Row]:
+        """Inferring among suffixes that mean nothing."""
         seeds = np.random.default_rng(self.settings.seed).integers(2**32, size=self.settings.draws).tolist()
         for name, factor in self.settings.factors.items():
             draws = np.stack([self.outcomes(factor.scrambled(seed)) for seed in seeds])
@@ -131,8 +140,22 @@ def backbone_rows(model: str, settings: Settings) -> Iterator[Row]:
         if complete and protocol.name in MAIN_PROTOCOLS:
             yield from experiment.by_group()
             yield from experiment.controls()
+            yield from experiment.meaningless()
         if experiment.data and protocol.name == STANDARD:
             yield from experiment.exercises(experiment.data)
+
+
+def own_rows(model: str, settings: Settings) -> Iterator[Row]:
+    """The standard protocol on a user's images. Without groups, each class is one."""
+    data = embeddings.encode_split(embeddings.key_for(settings.own_data, None, model))
+    if not data.labels.groups[0]:
+        data = replace(data, labels=replace(data.labels, groups=np.array(data.labels.classes)[data.labels.labels]))
+    standard, *_ = waterbirds.protocols(settings.template, settings.temperature)
+    experiment = Experiment(model, standard, data, settings, settings.own_data)
+    for correct, columns in experiment.lines():
+        yield from experiment.grouped.summary(correct, **columns)
+    yield from experiment.by_group()
+    yield from experiment.meaningless()
 
 
 def run(settings: Settings) -> pd.DataFrame:
@@ -143,4 +166,5 @@ def run(settings: Settings) -> pd.DataFrame:
     if all(row["origin"] == results.NOT_RUN for row in rows):
         raise embeddings.not_bundled([key for model in settings.models for key in keys_for(model)])
     faces = celeba.rows(settings.models, settings.temperature, settings.seed, settings.recompute)
-    return results.as_table([*rows, *check, *faces])
+    own = [row for model in settings.models if settings.own_data for row in own_rows(model, settings)]
+    return results.as_table([*rows, *check, *faces, *own])

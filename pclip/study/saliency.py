@@ -15,7 +15,7 @@ from pclip.classifier import Classifier
 from pclip.datasets import cub
 from pclip.datasets.layouts import open_split, sample_rows
 from pclip.datasets.transforms import crop
-from pclip.encode import pixels
+from pclip.encode import files
 from pclip.encode.clip import Clip
 from pclip.encode.saliency import grad_cam
 from pclip.errors import PclipError
@@ -63,12 +63,14 @@ def compute(model: str) -> tuple[Outcomes, dict[str, Any]]:
         raise PclipError(f"CUB's images.txt has no line for {unboxed[0]}.")
     clip, found = embeddings.model(model), []
     for i, file in enumerate(progress(len(labels.files), "Grad-CAM", "images", items=labels.files)):
-        image = pixels.decode(folder / file, pixels.content_digest(folder / file))
+        image = files.decode(folder / file)
         wrong, correct = sorted(GROUND.values, key=labels.groups[i].endswith)
         saliency = maps(clip, image, labels.classes, int(labels.labels[i]), wrong, correct, i)
         found.append((*inside(saliency, boxes[file].tolist(), image.size), (saliency.sum((1, 2)) == 0).numpy()))
     arrays = dict(zip(("area", "inside", "blank"), map(np.array, zip(*found, strict=True)), strict=True))
-    provenance = embeddings.provenance(clip, [folder / file for file in labels.files]) | {"precision": "float32"}
+    provenance = embeddings.provenance(clip.provenance(), [folder / file for file in labels.files]) | {
+        "precision": "float32"
+    }
     return {"files": labels.files, "groups": labels.groups, **arrays}, provenance
 
 

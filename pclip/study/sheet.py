@@ -8,7 +8,7 @@ import numpy as np
 
 from pclip import stats
 from pclip.classifier import check_temperature
-from pclip.datasets.layouts import dataset_and_split, layout_of
+from pclip.datasets.layouts import OWN, dataset_and_split, layout_of
 from pclip.encode.bundle import Key
 from pclip.encode.models import canonical_name
 from pclip.errors import PclipError
@@ -35,7 +35,8 @@ class Settings:
     def __post_init__(self) -> None:
         self.model = canonical_name(self.model)
         dataset, split = dataset_and_split(self.dataset)
-        implied = split in ("val", "test") and split == layout_of(dataset).splits[-1]
+        implied = split == OWN or (split in ("val", "test") and split == layout_of(dataset).splits[-1])
+        self.source = "images" if split == OWN else self.source
         self.dataset = dataset if implied else f"{dataset}-{split}"
         check_temperature(self.temperature)
         if self.images < FEWEST_IMAGES:

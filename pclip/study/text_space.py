@@ -10,6 +10,7 @@ import pandas as pd
 from pclip import inference, stats, textspace
 from pclip.datasets.descriptions import Descriptions, for_classes, read_descriptions
 from pclip.datasets.labels import class_name
+from pclip.datasets.layouts import own_path
 from pclip.encode.bundle import Embedded
 from pclip.encode.models import canonical_name
 from pclip.errors import PclipError
@@ -43,11 +44,14 @@ class Settings:
     stem: str = PLAIN_STEM
     seed: int = 0
     source: str = "bundle"
+    own_data: str = ""
 
     def __post_init__(self) -> None:
         self.models = list(dict.fromkeys(canonical_name(name) for name in self.models))
         if not (self.models and self.descriptions):
             raise PclipError("Name at least one backbone and one set of descriptions.")
+        if self.own_data:
+            self.own_data = own_path(self.own_data)
         if self.seed < 0:
             raise PclipError(f"The seed must be 0 or more, not {self.seed}.")
 
@@ -159,6 +163,11 @@ def run(settings: Settings) -> tuple[pd.DataFrame, Trial]:
             raise embeddings.not_bundled([embeddings.key_for("cub", None, model)])
         trials.append(cub)
         rows += [*cub.centres(), *cub.control(), *analogies.rows(cub.space.clip, replace(cub.sheet, dataset="words"))]
-        for each in filter(None, [cub, trial("waterbirds", model, settings), trial("imagenet", model, settings)]):
+        others = (
+            trial(name, model, settings)
+            for name in dict.fromkeys(["waterbirds", "imagenet", settings.own_data])
+            if name
+        )
+        for each in filter(None, [cub, *others]):
             rows += [*each.correlations(), *each.confusions()]
     return results.as_table(rows), trials[0]

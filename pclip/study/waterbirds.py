@@ -54,7 +54,9 @@ def scripts_check(factors: Sequence[Factor], temperature: float, recompute: bool
     def encoded() -> Embedded:
         folder, labels = open_split("waterbirds", "train", MINORITY)
         clip, files = exact_model(model), [folder / file for file in labels.files]
-        return Embedded(labels, clip.encode_images(files, SCRIPTS.preprocessing), embeddings.provenance(clip, files))
+        return Embedded(
+            labels, clip.encode_images(files, SCRIPTS.preprocessing), embeddings.provenance(clip.provenance(), files)
+        )
 
     def compute(protocol: Protocol, factor: Factor | None) -> tuple[Outcomes, dict[str, Any]]:
         data = encoded()

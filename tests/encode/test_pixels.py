@@ -6,27 +6,7 @@ import torch
 from PIL import Image
 
 from pclip import PclipError
-from pclip.encode import pixels
-
-
-def reread(image, path, **options):
-    image.save(path, **options)
-    return np.asarray(pixels.decode(path, pixels.content_digest(path)))
-
-
-def test_a_phones_rotation_is_applied(photos, tmp_path):
-    upright, exif = Image.open(photos[0]), Image.Exif()
-    exif[0x0112] = 6
-    assert (reread(upright.rotate(90, expand=True), tmp_path / "a.png", exif=exif) == upright).all()
-
-
-def test_sixteen_bits_are_scaled_not_clipped(photos, tmp_path):
-    grey = np.asarray(Image.open(photos[0]).convert("L"))
-    assert (reread(Image.fromarray(grey.astype(np.uint16) * 257), tmp_path / "a.png") == grey[..., None]).all()
-
-
-def test_transparency_is_white(tmp_path):
-    assert (reread(Image.new("RGBA", (4, 4)), tmp_path / "a.png") == 255).all()
+from pclip.encode import files, pixels
 
 
 def test_the_authors_preprocessing_by_hand(photos):
@@ -46,7 +26,7 @@ def test_missing_empty_and_truncated_files_are_named(tiny, photos, tmp_path, len
 
 def test_a_file_that_changes_midway_is_refused(photos):
     with pytest.raises(PclipError, match="changed while"):
-        pixels.decode(photos[0], pixels.content_digest(photos[1]))
+        files.decode(photos[0], digest=files.content_digest(photos[1]))
 
 
 def test_the_next_batch_is_decoded_while_this_one_is_in_use():
@@ -61,3 +41,10 @@ def test_the_next_batch_is_decoded_while_this_one_is_in_use():
     assert loaded[3].wait(10)
     assert not loaded[4].is_set()
     assert [batch.tolist() for _, batch in batches] == [[2, 3], [4]]
+
+
+def test_the_authors_celeba_preprocessing_by_hand(photos):
+    face = Image.open(photos[0]).resize((178, 218))
+    square = np.asarray(face.crop((0, 20, 178, 198)).resize((224, 224), Image.Resampling.BILINEAR)) / 255
+    ours = pixels.preprocessing("authors-celeba", None, 224)(face).permute(1, 2, 0)
+    assert np.allclose(ours, (square - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225], atol=1e-5)

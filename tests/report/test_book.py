@@ -1,13 +1,14 @@
 """One real build, with other parameters and awkward names."""
 
 import re
+from importlib.metadata import version
 
 import nbformat
 import pandas as pd
 import pytest
 
 from pclip import PclipError
-from pclip.report import book, chapters
+from pclip.report import book, chapters, notebooks
 
 NAME = "=<script>alert($x$)</script>"
 
@@ -17,7 +18,9 @@ def site(tmp_path_factory):
     folder = tmp_path_factory.mktemp("book")
     (folder / "mine.toml").write_text(f'"{NAME}" = ["on land", "at sea"]')
     typed = {"models": "vit-b/32", "vocabulary": str(folder / "mine.toml"), "temperature": "2", "draws": "2"}
-    return book.build(["robustness"], list(typed.items()), out=folder / "site")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PCLIP_REPOSITORY", "https://me:secret@github.com/some-one/pclip.git")
+        return book.build(["robustness"], list(typed.items()), out=folder / "site")
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +35,7 @@ def text(site, page):
 def test_results_have_the_documented_columns_and_follow_the_parameters(results):
     columns = "claim table dataset model protocol method factor group temperature metric value low high n published"
     assert list(results.columns) == [*columns.split(), "origin"]
-    ours = results[results["method"] == "PerceptionCLIP"]
+    ours = results.query("method == 'PerceptionCLIP' and dataset != 'celeba'")
     assert ours.groupby("protocol")["temperature"].agg(set)[["standard", "inferred"]].tolist() == [{2}, {1}]
     assert ours["published"].isna().all()
     assert ours.groupby("dataset")["origin"].agg(set).tolist() == [{"computed"}, {"not run"}]
@@ -53,7 +56,7 @@ def test_the_parameters_cell_shows_the_values_used_once(site):
 
 
 def test_users_names_stay_text(site, results):
-    assert set(results["factor"].dropna()) == {f"'{NAME}"}
+    assert set(results.query("dataset != 'celeba'")["factor"].dropna()) == {f"'{NAME}"}
     for page in "index", "robustness":
         assert "&lt;script&gt;alert" in text(site, page)
         assert "<script>alert" not in text(site, page)
@@ -64,6 +67,23 @@ def test_the_site_loads_nothing_from_elsewhere(site):
         assert not re.findall(r'<(?:script|link|img)[^>]+(?:src|href)="(?:https?:)?//', text(site, page.stem))
     assert (site / re.search(r'src="(_static/mathjax/[^"?]+)', text(site, "primer"))[1]).exists()
     assert "waterbird" in (site / "searchindex.js").read_text(encoding="utf-8")
+
+
+def test_with_a_repository_a_chapter_opens_in_colab_and_installs_itself(site):
+    page = text(site, "robustness")
+    assert "colab.research.google.com/github/some-one/pclip/blob/gh-pages/notebooks/robustness.ipynb" in page
+    assert "mybinder.org/v2/gh/some-one/pclip/" in page
+    assert "%pip" not in page
+    notebook = nbformat.read(site / "notebooks" / "robustness.ipynb", 4)
+    (cell,) = chapters.tagged(notebooks.for_download(notebook, "a/b", "c0ffee"), "install")
+    assert '"pclip[book] @ git+https://github.com/a/b@c0ffee"' in cell.source
+    assert "secret" not in page + nbformat.writes(notebook)
+    assert "Colab" not in notebooks.buttons("robustness", None, "")
+
+
+def test_the_site_says_how_it_was_built_and_documents_the_library(site):
+    assert f"torch {version('torch')}" in text(site, "notes")
+    assert 'id="pclip.Classifier.predict"' in text(site, "api")
 
 
 def test_a_chapter_that_was_not_run_says_so(site):

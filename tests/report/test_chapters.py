@@ -3,11 +3,13 @@
 import re
 
 import pytest
+from PIL import Image
 
 from pclip.datasets.transforms import ANGLES
 from pclip.report import chapters, figures, page, scoreboard
+from pclip.study import robustness, text_space
 from pclip.study.column import Column
-from pclip.study.results import select
+from pclip.study.results import as_table, select
 
 NAME = "<b>$x$"
 
@@ -71,3 +73,37 @@ def test_a_stand_in_as_the_data_set_with_slow_rows_unrecorded(execute, toy_bundl
     results, text = execute("tables", **parameters)
     assert "art + quality have no record" in text
     assert "T5" not in set(results["claim"])
+
+
+@pytest.fixture
+def own_table(tmp_path, photos):
+    """Twenty rows in ten classes and two groups. For plumbing only."""
+    lines = ["path,label,group"]
+    for i in range(20):
+        Image.open(photos[i % 3]).resize((40, 30 + i)).save(tmp_path / f"{i}.png")
+        lines.append(f"{i}.png,{NAME if i < 2 else f'thing {i // 2}'},{'odd' if i % 2 else 'even'}")
+    (tmp_path / "mine.csv").write_text("\n".join(lines))
+    return str(tmp_path / "mine.csv")
+
+
+@pytest.mark.parametrize(
+    ("chapter", "parameters"),
+    [
+        ("gains", {"transforms": "invert"}),
+        ("inference", {"transforms": "invert"}),
+        ("tables", {"factors": "art, quality", "draws": 2}),
+    ],
+)
+def test_own_images_in_imagenets_place(execute, own_table, own_data, chapter, parameters):
+    results, text = execute(chapter, dataset=own_table, **parameters)
+    assert select(results, dataset=own_table, metric="accuracy")["n"].max() == 20
+    assert NAME not in text
+    assert not (own_data / "results").exists()
+
+
+def test_own_images_beside_waterbirds_and_cub(toy_bundle, own_table):
+    rows = as_table(robustness.own_rows("ViT-B-16", robustness.Settings(draws=2, own_data=own_table)))
+    assert set(select(rows, metric="accuracy", method="CLIP")["group"]) == {"", "odd", "even"}
+    assert (select(rows, metric="worst_group_gain").eval("high - low") > 20).all()
+    trial = text_space.trial(own_table, "ViT-B-16", text_space.Settings())
+    assert select(as_table(trial.correlations()), metric="spearman")["n"].tolist() == [10] * 4

@@ -27,9 +27,8 @@ def test_factors_are_composed_in_the_authors_order():
 
 def test_the_slow_rows_are_recorded_for_the_bundled_images():
     column = Column(Settings())
-    three = column.ranked()[:3]
-    for options in {}, {"temperature": 1.0}, {"generic": "object"}:
-        found = column.measure("", three, **options)
+    for count, options in (3, {}), (3, {"temperature": 1.0}), (3, {"generic": "object"}), (4, {}):
+        found = column.measure("", column.ranked()[:count], **options)
         assert (found.origin, found.values.shape) == ("recorded", (2500,))
 
 

@@ -34,7 +34,7 @@ def _write_names(axes: Axes, names: Sequence[str], points: np.ndarray, others: n
     for name, point in zip(names, points, strict=True):
         (x, y), half = axes.transLimits.transform(point), 0.004 * columns * len(name)
         steps = np.array([(side * (half + 0.02), up) for side in (-1, -0.5, 0, 0.5, 1) for up in np.arange(-6, 7) / 40])
-        spots = np.clip(steps + (x, y), (half + 0.01, 0.03), (0.99 - half, 0.97))
+        spots = np.clip(np.add(steps, (x, y)), (half + 0.01, 0.03), (0.99 - half, 0.97))
         covered = (np.abs(spots[:, None] - dots) < (half + 0.01, 0.035)).all(2).sum(1)
         apart = np.abs(spots[:, None] - boxes[:, :2])
         clashes = ((apart[..., 0] < half + boxes[:, 2]) & (apart[..., 1] < 0.048)).sum(1)

@@ -1,0 +1,108 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Your own data
+#
+# **The question.** Does any of this help on *your* photographs? The earlier chapters found gains that depend on the
+# data, the model and the wording, so do not assume it: measure it. Three commands do that, and this page runs each of
+# them. [The commands](commands.md) lists their options, and the files that they read.
+
+# %% tags=["remove-input"]
+from pclip.report.page import Page
+
+page = Page()
+
+# %% [markdown]
+# Change these values in the notebook, or with `pclip book your-data -p NAME VALUE`.
+
+# %% tags=["parameters"]
+own_data = ""  # a folder of class folders, or a table; empty for Waterbirds
+context = "background"  # the factors to infer: names, or a TOML file
+
+# %%
+from pclip.cli import main
+from pclip.datasets.vocabularies import read_factors
+from pclip.report import your_data
+from pclip.report.page import say
+from pclip.report.photos import CREDITS, credits
+from pclip.study.evaluation import evaluate
+
+
+def run(arguments):
+    """The same as typing `pclip` and these arguments in a terminal."""
+    with your_data.sample_photos():
+        assert main(arguments.split()) == 0
+
+
+# %% [markdown]
+# ## Label some photographs
+#
+# `pclip classify` takes files or folders, and your classes. Here is a folder with three photographs. With `--factors`,
+# it also reports the context that it inferred. `--report sheet.html` would add a contact sheet to look through.
+
+# %%
+run("classify photos --classes cat,coffee,rocket --factors background")
+
+# %% tags=["remove-input"]
+say(
+    "A probability is only among the classes that you offered, and CLIP must choose one even if none is right. "
+    f"The photographs: {credits(CREDITS)}"
+)
+
+# %% [markdown]
+# ## Find the hard classes first
+#
+# Before you label anything, `pclip audit` ranks your classes from the hardest to the easiest, and names the one that
+# each is nearest to.
+
+# %%
+run("audit --classes crow,raven,robin,penguin,submarine")
+
+# %% [markdown]
+# From names alone, the score is the distance to the nearest class. [The text-space chapter](text-space.ipynb) measures
+# how far to trust it, on birds and on ImageNet. It also measures the two other scores: the margin, which you get with
+# `--descriptions`, and the confidence, with `--images` and a folder of unlabelled photographs.
+#
+# ## Does the method help?
+#
+# For that you need labels: a folder for each class, or a table with the columns `path` and `label`. Add a column
+# `group` to find out whether some kind of image does worse than the rest.
+#
+# ```bash
+# pclip evaluate my-photos --factors background
+# ```
+#
+# It runs the four methods that the book compares. Below is the same call from Python, on Waterbirds unless you have
+# set `own_data`.
+
+# %%
+results = evaluate(
+    own_data or "waterbirds", "ViT-B-32", read_factors(context)
+)
+your_data.comparison(results)
+
+# %% tags=["remove-input"]
+say(your_data.reading(results))
+
+# %% [markdown]
+# Read the lower rows first. A gain over the single template says little by itself, because the 80 templates need no
+# inference, and meaningless suffixes need no meaning. If you try several factors and keep the best, test it again on
+# images that played no part in the choice.
+#
+# ## Run a whole chapter on it
+#
+# ```bash
+# pclip book gains inference tables -p dataset my-photos --out mine
+# pclip book robustness text-space -p own_data labels.csv --out mine
+# ```
+#
+# The first three chapters then use your images in ImageNet's place. The other two add a section or a column for them.
+
+# %% tags=["remove-cell"]
+page.finish(your_data.reading(results), results)

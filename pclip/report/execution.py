@@ -1,0 +1,80 @@
+"""Runs chapters through papermill, each in a kernel of its own."""
+
+import os
+import re
+import sys
+from concurrent.futures import ThreadPoolExecutor, as_completed, wait
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import nbformat
+import papermill
+from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_client.manager import AsyncKernelManager
+from nbformat import NotebookNode
+
+from pclip.errors import PclipError
+from pclip.report import chapters, origin
+from pclip.report.chapters import Value
+from pclip.report.page import METADATA
+
+LONGEST = "tables"  # it starts first, and the others pass by it in order, so gains leaves its prompts to inference
+
+
+def own_kernel(socket: Path, environment: dict[str, str], started: list[Any]) -> type[AsyncKernelManager]:
+    """Starts this very Python, whatever kernels the user has installed, on sockets that only they can open."""
+    private: dict[str, Any] = {} if sys.platform == "win32" else {"transport": "ipc", "ip": str(socket)}
+
+    class OwnKernel(AsyncKernelManager):
+        def __init__(self, **options: Any) -> None:
+            super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **private, **options)
+
+        async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
+            await super().start_kernel(**options | {"env": environment})
+            started.append(getattr(self.provisioner, "process", None))
+
+    return OwnKernel
+
+
+def execute(name: str, values: dict[str, Value], scratch: Path, kernel: type[AsyncKernelManager]) -> NotebookNode:
+    """Run a chapter. Its progress goes to standard error, and not into the page."""
+    print(f"Executing {name}", file=sys.stderr)
+    notebook, path = chapters.source(name), scratch / f"{name}.ipynb"
+    changed = {key: value for key, value in values.items() if value != chapters.defaults(notebook)[key]}
+    nbformat.write(notebook, path)
+    try:
+        notebook = papermill.execute_notebook(
+            path, None, changed, progress_bar=False, stderr_file=sys.stderr, kernel_manager_class=kernel
+        )
+    except papermill.PapermillExecutionError as error:
+        trace = re.sub(r"\x1b\[[0-9;]*m", "", "\n".join(error.traceback))
+        raise PclipError(error.evalue if error.ename == PclipError.__name__ else f"{name} failed:\n{trace}") from error
+    chapters.write_parameters_in(notebook, changed)
+    for cell in notebook.cells:
+        if "outputs" in cell:
+            cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
+    del notebook.metadata["papermill"]  # it holds scratch paths
+    today = datetime.now(UTC).date().isoformat()
+    notebook.metadata[METADATA] = {"parameters": changed, "date": today, "facts": origin.facts()}
+    return notebook
+
+
+def execute_all(parameters: dict[str, dict[str, Value]], scratch: Path, abreast: bool) -> dict[str, NotebookNode]:
+    """Run chapters one by one, or two `abreast` with half of the cores each. A failure stops them all."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    lanes, started = 2 if abreast and cores > 1 else 1, list[Any]()
+    environment = ({"OMP_NUM_THREADS": str(cores // 2)} if lanes > 1 else {}) | dict(os.environ)
+
+    def run(name: str) -> NotebookNode:
+        return execute(name, parameters[name], scratch, own_kernel(scratch / name, environment, started))
+
+    with ThreadPoolExecutor(lanes) as pool:
+        futures = {pool.submit(run, name): name for name in sorted(parameters, key=lambda name: name != LONGEST)}
+        try:
+            return {futures[future]: future.result() for future in as_completed(futures)}
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+            while wait([future for future in futures if not future.cancelled()], timeout=0.1).not_done:
+                for process in filter(None, started):
+                    process.kill()

@@ -1,0 +1,49 @@
+"""`pclip audit`: which classes CLIP will probably get wrong, before any image is labelled."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from pclip import inference, textspace
+from pclip.datasets.descriptions import Descriptions
+from pclip.encode.clip import Clip
+from pclip.encode.files import BadImage
+from pclip.errors import PclipError
+from pclip.factors import class_names
+from pclip.study.class_scores import Space
+
+MAX_CLASSES = 25_000  # above ImageNet-21k, and 2.5 GB of cosines
+
+
+def audit(
+    clip: Clip,
+    classes: Sequence[str],
+    descriptions: Descriptions | None = None,
+    images: Sequence[Path] = (),
+    on_error: Callable[[BadImage], object] = print,
+) -> pd.DataFrame:
+    """`class`, `score` and `nearest`, hardest first. The score is the best that what is given allows.
+
+    It is `textspace.confidence` with images, else `margin` with descriptions, else `nearest_distance`.
+    """
+    if len(names := class_names(classes)) > MAX_CLASSES:
+        raise PclipError(f"There are {len(names):,} classes, and the limit is {MAX_CLASSES:,}.")
+    if images and descriptions is not None:
+        raise PclipError("Give images or descriptions, and not both. Images predict better.")
+    space = Space(clip, names, "object")
+    plain = space.plain
+    if images:
+        vectors, bad = clip.encode_readable(images)
+        for error in bad.values():
+            on_error(error)
+        if len(vectors) < len(names):
+            raise PclipError(f"{len(vectors)} images are too few for {len(names)} classes. Give several for each.")
+        scores = textspace.confidence(inference.clip_scores(vectors, plain, clip.logit_scale).softmax(1))
+    elif descriptions is not None:
+        scores = textspace.margin(plain, space.described(descriptions))
+    else:
+        scores = textspace.nearest_distance(plain)
+    nearest = [names[i] for i in textspace.nearest_class(plain)]
+    table = pd.DataFrame({"class": names, "score": scores.tolist(), "nearest": nearest})
+    return table.sort_values("score", kind="stable", ignore_index=True)

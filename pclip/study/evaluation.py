@@ -1,0 +1,121 @@
+"""`pclip evaluate`: the book's four methods, compared on any labelled images."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from pclip import stats
+from pclip.classifier import Classifier
+from pclip.datasets.labels import Labels
+from pclip.datasets.layouts import OWN, open_split, sample_rows
+from pclip.datasets.own import read_own
+from pclip.encode.bundle import Embedded, Key
+from pclip.encode.clip import Clip, imagenet_templates
+from pclip.encode.files import BadImage
+from pclip.errors import PclipError
+from pclip.factors import SINGLE_TEMPLATE, Factor
+from pclip.paths import data_root
+from pclip.study import embeddings, results
+from pclip.study.ablations import ENSEMBLE, SINGLE
+from pclip.study.column import label
+from pclip.study.groups import MEANINGLESS, PERCEPTION, scrambled
+from pclip.study.results import Row
+from pclip.study.sheet import Measured, Sheet, over
+
+DRAWS = 5
+SHOWN = ["metric", "method", "group", "value", "low", "high", "n"]
+
+
+def compare(outcomes: dict[str, Measured], labels: Labels, sheet: Sheet) -> Iterator[Row]:
+    """Without groups, each class is one. Only those that have images take part."""
+    grouped = bool(labels.groups[0])
+    groups = labels.groups if grouped else labels.labels
+    pairs = [(name, SINGLE) for name in outcomes if name != SINGLE] + [
+        (PERCEPTION, ENSEMBLE),
+        (PERCEPTION, MEANINGLESS),
+    ]
+    values = {name: np.asarray(measured.values) for name, measured in outcomes.items()}
+    yield from map(sheet.share, outcomes.values())
+    yield from (sheet.lead(outcomes[first], outcomes[second]) for first, second in pairs)
+    for name, measured in outcomes.items():
+        each = [stats.worst_group_accuracy(draw, groups)[:3] for draw in np.atleast_2d(values[name])]
+        value, low, high = np.mean(each, axis=0).tolist()
+        yield sheet.row(measured, "worst_group", stats.Estimate(value, low, high, len(groups)))
+    if grouped:
+        names, sizes = np.unique(groups, return_counts=True)
+        for first, second in pairs:
+            gain = stats.Bootstrap(values[first], values[second], groups, sheet.seed).gain(stats.worst_group)
+            yield sheet.row(
+                outcomes[first], "worst_group_gain", stats.widened(gain, sizes.min()), method=over(first, second)
+            )
+        for group in names.tolist():
+            for name in SINGLE, ENSEMBLE, PERCEPTION:
+                yield sheet.row(outcomes[name], "accuracy", stats.accuracy(values[name][groups == group]), group=group)
+
+
+def readable(clip: Clip, folder: Path, labels: Labels, on_error: Callable[[BadImage], object] | None) -> Embedded:
+    """Given `on_error`, an image that cannot be read is handed to it and left out."""
+    files = [folder / file for file in labels.files]
+    if on_error is None:
+        return Embedded(labels, clip.encode_images(files))
+    vectors, bad = clip.encode_readable(files)
+    for error in bad.values():
+        on_error(error)
+    if not len(vectors):
+        raise PclipError("None of the images could be read.")
+    return Embedded(labels.select(np.setdiff1d(np.arange(len(files)), list(bad))), vectors)
+
+
+def _check_target(target: str, key: Key, classes: Sequence[str]) -> None:
+    if key.split != OWN and classes:
+        raise PclipError(f"{key.dataset} has classes of its own. --classes is for a folder or a table.")
+    if key.split != OWN and os.path.isdir(target) and Path.cwd() != data_root():  # noqa: PTH112
+        raise PclipError(
+            f"{target} is both a data set and a folder here. Write {key.dataset}-{key.split} or ./{target}."
+        )
+
+
+def evaluate(
+    target: str,
+    model: str,
+    factors: Sequence[Factor],
+    *,
+    classes: Sequence[str] = (),
+    template: str = SINGLE_TEMPLATE,
+    temperature: float = 1.0,
+    images: int | None = None,
+    source: str = "bundle",
+    on_error: Callable[[BadImage], object] | None = None,
+) -> pd.DataFrame:
+    """Rows of results for a named set, a folder of class folders, or a table.
+
+    A named set comes from the bundle if that has it and `source` allows, and otherwise from the user's copy.
+    """
+    key = embeddings.key_for(target, None, model)
+    _check_target(target, key, classes)
+    if not factors:
+        raise PclipError("Name at least one factor, or there is no PerceptionCLIP to compare.")
+    data = embeddings.embeddings_for(key, source, images) if key.split != OWN and source != "images" else None
+    if data is None:
+        folder, labels = read_own(Path(target).expanduser(), classes) if classes else open_split(key.dataset, key.split)
+        labels = labels.select(sample_rows(key.dataset, labels.files, images))
+    clip, names = embeddings.model(key.model), (data.labels if data else labels).classes
+
+    def classifier(factors: Sequence[Factor] = (), templates: Sequence[str] = (template,)) -> Classifier:
+        return Classifier(clip, names, factors, templates=templates, temperature=temperature, allow_duplicates=True)
+
+    # The prompts go first, so that one which is too long is found before the images' turn.
+    methods = {PERCEPTION: classifier(factors), SINGLE: classifier(), ENSEMBLE: classifier((), imagenet_templates())}
+    data = data or readable(clip, folder, labels, on_error)
+
+    def correct(classifier: Classifier) -> np.ndarray:
+        return classifier.infer(data.embeddings).predictions.numpy() == data.labels.labels
+
+    found = {name: correct(methods.pop(name)) for name in (SINGLE, ENSEMBLE, PERCEPTION)}
+    found[MEANINGLESS] = np.stack([correct(classifier(scrambled(factors, draw))) for draw in range(DRAWS)])
+    outcomes = {name: Measured(name, values) for name, values in found.items()}
+    table = results.as_table(compare(outcomes, data.labels, Sheet("beyond", target, key.model, 0)))
+    return table.assign(factor=label(factors))
