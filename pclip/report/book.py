@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from pclip.errors import PclipError, unknown
-from pclip.paths import PROJECT, replacing
+from pclip.paths import DATA, PROJECT, replacing
 from pclip.study import results
 
 if not all(map(find_spec, ("jupyter_book", "jupytext", "papermill"))):
@@ -73,6 +73,7 @@ def render(executed: dict[str, nbformat.NotebookNode], repository: str | None, s
     table = results.as_table(row for run in runs.values() if run for row in run["rows"])
     (stage / "results.csv").write_text(as_csv(table), encoding="utf-8", newline="")
     (stage / "scoreboard.html").write_text(scoreboard.page(table, runs), encoding="utf-8")
+    shutil.copyfile(DATA / "README.md", stage / "credits.md")
     (stage / "runs.html").write_text(scoreboard.runs_table(runs), encoding="utf-8")
     for name, notebook in executed.items():
         nbformat.write(notebooks.for_reading(name, notebook, repository, commit), stage / f"{name}.ipynb")
