@@ -225,9 +225,10 @@ say(prose.scripts(check))
 # and these factors are not among the general ones that `pclip` offers by name.
 # ```
 #
-# We score a fixed random sample of 1,000 test images from each group, and all of the blond men. Averages are weighted
-# back by the groups' full sizes. CelebA's terms cover derived data, so the project keeps only counts, and these rows
-# are *recorded* unless you have the set and ask to recompute them. The shaded row is the rare group.
+# Our copy has 19,600 of the 19,962 test images. We score a fixed random sample of 1,000 from each group, and all of the
+# blond men. Averages are weighted back by the groups' full sizes. CelebA's terms cover derived data, so the project
+# keeps only counts, and these rows are *recorded* unless you have the set and ask to recompute them. The shaded row is
+# the rare group.
 
 # %% mystnb={"image": {"alt": "Accuracy on each of CelebA's four groups, for each backbone"}} tags=["remove-input"]
 celeba.groups(faces)
@@ -251,7 +252,7 @@ celeba.figures_of_paper(faces)
 # %% tags=["remove-input"]
 if own_data:
     mine = results[results["dataset"] == settings.own_data]
-    say(f"**On your own data,** {own_data}:")
+    say(f"**On {own_data},** with the lists of `vocabulary`:")
     display(
         tables.groups(mine, "standard"), tables.controls(mine, "standard")
     )

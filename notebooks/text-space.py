@@ -207,10 +207,10 @@ say(prose.conclusions(results))
 figures.analogy(results)
 
 # %% [markdown]
-# A sum usually stays nearest to its own terms, so the fairer question is which *other* word is nearest. We add twenty
-# model-written rivals, such as "boy", "mother" and "princess", and try it with the three query words allowed and
-# excluded. To see whether the result is more than an accident of one wording, we repeat the analogy inside each of
-# OpenAI's 80 templates.
+# A sum may stay nearest to its own terms, so we also ask which *other* word is nearest. We add twenty model-written
+# rivals, such as "boy", "mother" and "princess", and try it with the three query words allowed and excluded. CLIP
+# learnt from captions and not from bare words, so we then repeat the analogy inside each of OpenAI's 80 templates. That
+# gives an interval, and decides the verdict.
 
 # %% tags=["remove-input"]
 tables.analogies(results)

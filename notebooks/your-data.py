@@ -98,11 +98,15 @@ say(your_data.reading(results))
 # ## Run a whole chapter on it
 #
 # ```bash
-# pclip book gains inference tables -p dataset my-photos --out mine
-# pclip book robustness text-space -p own_data labels.csv --out mine
+# pclip book tables -p dataset my-photos
+# pclip book gains inference -p dataset my-photos -p transforms "blur, invert"
+# pclip book robustness -p own_data labels.csv -p models ViT-B-32
+# pclip book text-space -p own_data my-photos
 # ```
 #
-# The first three chapters then use your images in ImageNet's place. The other two add a section or a column for them.
+# The first two commands use your images in ImageNet's place. Five of the transforms need
+# [an extra](storage.md#transforms). The third adds a section for your groups, with Waterbirds' backgrounds unless you
+# set `vocabulary`. The last adds a column, and needs ten classes or more. Add `--out mine` to keep the book's own site.
 
 # %% tags=["remove-cell"]
 page.finish(your_data.reading(results), results)

@@ -121,13 +121,11 @@ class Classifier:
         """
         sources = as_list(images)
         log_weights = self._log_weights(intervene or {}, len(sources))  # checked before the slow step
-        embeddings, bad = self.clip.encode_readable(sources) if on_error else (self.clip.encode_images(sources), {})
-        if on_error and bad:
-            for error in bad.values():
-                on_error(error)
-            kept = [row for row in range(len(sources)) if row not in bad]
-            sources, log_weights = [sources[row] for row in kept], [weights[kept] for weights in log_weights]
-        posterior = self._infer(embeddings, log_weights)
+        embeddings, kept = self.clip.encode_readable(sources, on_error)
+        sources, posterior = (
+            [sources[row] for row in kept],
+            self._infer(embeddings, [each[kept] for each in log_weights]),
+        )
         paths = [getattr(s, "filename", "") if isinstance(s, Image.Image) else os.fspath(s) for s in sources]
         labels = [self.classes[i] for i in posterior.predictions.tolist()]
         table = dict(

@@ -2,17 +2,23 @@
 
 import argparse
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from pclip.errors import PclipError
 
 
-def show(table: Any, form: str) -> None:
+def show(table: Any, form: str, classes: Sequence[str] = ()) -> None:
+    """The results, and on standard error the classes as they were read, where a slip in a list will be seen."""
     from pclip.report.output import FORMATS
 
-    print(FORMATS[form](table), end="")
+    print(FORMATS[form](table), end="", flush=True)
+    if classes:
+        print(
+            f"{len(classes):,} classes: {', '.join(map(repr, classes[:12]))}{', ...' * (len(classes) > 12)}",
+            file=sys.stderr,
+        )
 
 
 @contextmanager
@@ -34,8 +40,8 @@ def collecting_bad_images() -> Iterator[list[Any]]:
 
 def classify(args: argparse.Namespace) -> None:
     import pclip
+    from pclip.datasets.names import read_names
     from pclip.datasets.own import find_images
-    from pclip.datasets.sheets import read_names
     from pclip.datasets.vocabularies import read_factors
     from pclip.factors import check_prompts, class_names
     from pclip.report import contact_sheet
@@ -52,13 +58,13 @@ def classify(args: argparse.Namespace) -> None:
         clip = pclip.load(args.model)
         classifier = pclip.Classifier(clip, classes, factors, templates=args.template, temperature=args.temperature)
         table = classifier.predict(images, on_error=bad.append)
-        show(table, args.format)
+        show(table, args.format, classes)
         if args.report:
             contact_sheet.write(args.report, table, clip.name, bad)
 
 
 def evaluate(args: argparse.Namespace) -> None:
-    from pclip.datasets.sheets import read_names
+    from pclip.datasets.names import read_names
     from pclip.datasets.vocabularies import read_factors
     from pclip.factors import class_names
 
@@ -69,15 +75,15 @@ def evaluate(args: argparse.Namespace) -> None:
         from pclip.study import evaluation
 
         table = evaluation.evaluate(args.target, args.model, factors, classes=classes, on_error=bad.append, **options)
-        show(table[evaluation.SHOWN], args.format)
+        show(table[evaluation.SHOWN], args.format, table.attrs["classes"])
         print("In per cent, with 95% intervals on n images. Gains are paired.", file=sys.stderr)
 
 
 def audit(args: argparse.Namespace) -> None:
     import pclip
     from pclip.datasets.descriptions import read_descriptions
+    from pclip.datasets.names import read_names
     from pclip.datasets.own import find_images
-    from pclip.datasets.sheets import read_names
     from pclip.factors import class_names
 
     classes, images = class_names(read_names(args.classes)), find_images([args.images]) if args.images else []
@@ -85,7 +91,7 @@ def audit(args: argparse.Namespace) -> None:
     with collecting_bad_images() as bad:
         from pclip.study.audit import audit
 
-        show(audit(pclip.load(args.model), classes, descriptions, images, bad.append), args.format)
+        show(audit(pclip.load(args.model), classes, descriptions, images, bad.append), args.format, classes)
 
 
 def book(args: argparse.Namespace) -> None:

@@ -85,6 +85,7 @@ def test_a_folder_and_its_table_give_one_result_and_a_repeat_encodes_nothing(run
     gain = one(table(out), method="PerceptionCLIP over 80 templates")
     assert (gain.value, gain.n) == (0, 3)
     assert gain.low < -20
+    assert one(table(out), method="meaningless suffixes", metric="accuracy").low < 50
 
 
 def test_a_group_or_class_with_no_images_is_not_scored(run, tmp_path):
@@ -163,6 +164,6 @@ def test_without_a_network(b32, tmp_path):
         env |= {"HF_ENDPOINT": f"http://127.0.0.1:{closed.getsockname()[1]}", "NO_PROXY": "127.0.0.1"}
         again = command("audit", "--classes", "cat,dog", env=env, stdout=subprocess.PIPE)
         first = command("audit", "--classes", "cat,dog", env=env | {"HF_HOME": str(tmp_path)})
-    assert (again.returncode, again.stderr, again.stdout.count("\n")) == (0, "", 3)
+    assert (again.returncode, again.stderr, again.stdout.count("\n")) == (0, "2 classes: 'cat', 'dog'\n", 3)
     assert (first.returncode, first.stderr.count("\n")) == (1, 1)
     assert "needs the network" in first.stderr

@@ -35,13 +35,13 @@ from pclip.encode import bundle
 
 rng = np.random.default_rng(seed)
 factor = list(read_vocabulary("transforms").values())[rng.integers(13)]
-wrong, correct = (descriptions[1] for descriptions in factor.values.values())
+wrong_text, correct_text = (descriptions[1] for descriptions in factor.values.values())
 
 clip = pclip.load("ViT-B-16")
 data = bundle.read(bundle.Key("imagenet", "val", "ViT-B-16", transform=factor.name))
 rows = rng.choice(len(data.embeddings), 2000, replace=False)
 images, labels, names = data.embeddings[rows], data.labels.labels[rows], data.labels.classes
-print(f"Your {len(images):,} images were altered by {factor.name}. Correct: {correct!r}. Wrong: {wrong!r}.")
+print(f"Your {len(images):,} images were altered by {factor.name}. Correct: {correct_text!r}. Wrong: {wrong_text!r}.")
 
 # %% [raw]
 # # BEGIN QUESTION
@@ -220,8 +220,8 @@ test_the_interval_is_paired(paired_gain, np)  # IGNORE
 # %% [markdown]
 # ## 4. The experiment (4 points)
 #
-# Classify `images` three times: with no description, with `wrong` and with `correct`. `clip.encode_text` takes a list
-# of prompts, and `clip.logit_scale` is the scale. Set each variable to a result of `paired_gain`.
+# Classify `images` three times: with no description, with `wrong_text` and with `correct_text`. `clip.encode_text`
+# takes a list of prompts, and `clip.logit_scale` is the scale. Set each variable to a result of `paired_gain`.
 
 # %% [raw]
 # # BEGIN SOLUTION
@@ -235,9 +235,9 @@ def outcomes(description):
 
 
 # END SOLUTION
-correct_over_none = paired_gain(outcomes(correct), outcomes(""))  # SOLUTION
-wrong_over_none = paired_gain(outcomes(wrong), outcomes(""))  # SOLUTION
-correct_over_wrong = paired_gain(outcomes(correct), outcomes(wrong))  # SOLUTION
+correct_over_none = paired_gain(outcomes(correct_text), outcomes(""))  # SOLUTION
+wrong_over_none = paired_gain(outcomes(wrong_text), outcomes(""))  # SOLUTION
+correct_over_wrong = paired_gain(outcomes(correct_text), outcomes(wrong_text))  # SOLUTION
 print(correct_over_none, wrong_over_none, correct_over_wrong, sep="\n")
 
 # %% [raw]
@@ -257,9 +257,10 @@ test_the_gains_add_up(correct_over_none, wrong_over_none, correct_over_wrong)  #
 
 # %%
 # HIDDEN
-def test_the_gains(correct_over_none, wrong_over_none, clip, names, images, labels, correct, wrong):
+def test_the_gains(correct_over_none, wrong_over_none, clip, names, images, labels, factor):
     from pclip import Classifier, stats
 
+    wrong, correct = (descriptions[1] for descriptions in factor.values.values())
     classifier = Classifier(clip, names, {"said": ["", correct, wrong]}, allow_duplicates=True)
     none, *others = classifier.scores(images).argmax(1).T.numpy() == labels
     for found, outcomes in zip((correct_over_none, wrong_over_none), others, strict=True):
@@ -267,7 +268,7 @@ def test_the_gains(correct_over_none, wrong_over_none, clip, names, images, labe
         assert all(abs(ours - theirs) < 0.12 for ours, theirs in zip(found, expected[:3], strict=True))
 
 
-test_the_gains(correct_over_none, wrong_over_none, clip, names, images, labels, correct, wrong)  # IGNORE
+test_the_gains(correct_over_none, wrong_over_none, clip, names, images, labels, factor)  # IGNORE
 
 # %% [raw]
 # # END TESTS

@@ -78,7 +78,7 @@ def read_own(path: Path, classes: Sequence[str] = ()) -> tuple[Path, Labels]:
     else:
         folder, rows = path.parent, _table(path)
         names = sorted((label for _, label, _ in rows), key=_key)
-    known = _distinct(classes or map(class_name, names))
+    known = _distinct(map(class_name, classes or names))
     index = {key: i for i, key in enumerate(known)}
     if strangers := [(file, label) for file, label, _ in rows if _key(label) not in index]:
         raise PclipError(
@@ -101,14 +101,17 @@ def _class_folders(folder: Path) -> tuple[list[tuple[str, str, str]], list[str]]
     if loose := [file for file in files if len(file.parts) == 1]:
         raise PclipError(f"{folder / loose[0]} has no label. Put each image in a folder that is named after its class.")
     names = sorted((path.name for path in folder.iterdir() if path.is_dir() and not _hidden(path.name)), key=_key)
+    if {name.casefold() for name in names} <= {"train", "training", "val", "valid", "validation", "test"}:
+        raise PclipError(f"The folders in {folder} are splits, and not classes. Name one, such as {folder / names[0]}.")
     return [(file.as_posix(), file.parts[0], "") for file in files], names
 
 
 def _table(path: Path) -> list[tuple[str, str, str]]:
-    rows = read_table(path, ["path", "label"], ["group"])
+    rows = read_table(path, ["path", "label"], ["group", "groups"])
     if not rows:
         raise PclipError(f"{path} has no rows under its header.")
-    needed = ["path", "label", *["group"] * any(row.get("group") for _, row in rows)]
+    rows = [(line, {"group": row.get("groups", "")} | row) for line, row in rows]
+    needed = ["path", "label", *["group"] * any(row["group"] for _, row in rows)]
     first_seen: dict[str, int] = {}
     for line, row in rows:
         if empty := [name for name in needed if not row[name]]:
@@ -116,4 +119,4 @@ def _table(path: Path) -> list[tuple[str, str, str]]:
         row["path"] = Path(os.path.expanduser(row["path"].replace("\\", "/"))).as_posix()  # noqa: PTH111
         if first_seen.setdefault(row["path"], line) != line:
             raise PclipError(f"{path} lists {row['path']} twice, on lines {first_seen[row['path']]} and {line}.")
-    return [(row["path"], row["label"], row.get("group", "")) for _, row in rows]
+    return [(row["path"], row["label"], row["group"]) for _, row in rows]

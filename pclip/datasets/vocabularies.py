@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from pclip.datasets.sheets import read_names
+from pclip.datasets.names import read_names
 from pclip.errors import PclipError, unknown
 from pclip.factors import Factor
 from pclip.paths import DATA

@@ -103,15 +103,21 @@ class Clip:
 
         A transform, such as `"invert"`, alters each image before it is preprocessed.
         """
-        return self._encode_images(files.as_list(images), preprocessing, transform, skip=False)[0]
+        return self._encode_images(files.as_list(images), preprocessing, transform, None)[0]
 
-    def encode_readable(self, images: Source | Iterable[Source]) -> tuple[Tensor, dict[int, BadImage]]:
-        """The embeddings of the images that can be read, and the error of each other one, by its position."""
-        return self._encode_images(files.as_list(images), "clip", None, skip=True)
+    def encode_readable(
+        self, images: Source | Iterable[Source], on_error: Callable[[BadImage], object] | None
+    ) -> tuple[Tensor, list[int]]:
+        """The embeddings and positions of the images that can be read. `on_error` gets each other one's error."""
+        return self._encode_images(files.as_list(images), "clip", None, on_error)
 
     def _encode_images(
-        self, sources: list[Source], preprocessing: str, transform: Transform | str | None, skip: bool
-    ) -> tuple[Tensor, dict[int, BadImage]]:
+        self,
+        sources: list[Source],
+        preprocessing: str,
+        transform: Transform | str | None,
+        on_error: Callable[[BadImage], object] | None,
+    ) -> tuple[Tensor, list[int]]:
         alter = Transform(transform) if isinstance(transform, str) else transform
         size = int(np.min(open_clip.get_model_preprocess_cfg(self.model)["size"]))
         preprocess, reasons = pixels.preprocessing(preprocessing, self.preprocess, size), dict[bytes, str]()
@@ -120,7 +126,7 @@ class Clip:
             try:
                 return files.content_digest(source)
             except BadImage as error:
-                if not skip:
+                if on_error is None:
                     raise
                 return error.reason.encode()  # which no stored value has, so `prepare` meets the error again
 
@@ -128,7 +134,7 @@ class Clip:
             try:
                 image = files.decode(sources[row], digests[row])
             except BadImage as error:
-                if not skip:
+                if on_error is None:
                     raise
                 reasons[digests[row]] = error.reason
                 return None
@@ -143,8 +149,11 @@ class Clip:
         kind = f"{self.name} images, {preprocessing} preprocessing, {self.image_precision}"
         kind, identity = (f"{kind}, {alter.name}", alter.identity.encode()) if alter else (kind, b"")
         embeddings = self._embed(kind, "images", [identity + each for each in digests], encode)
-        bad = {row: BadImage(sources[row], reasons[each]) for row, each in enumerate(digests) if each in reasons}
-        return embeddings[[row for row in range(len(sources)) if row not in bad]] if bad else embeddings, bad
+        kept = [row for row, each in enumerate(digests) if each not in reasons]
+        for source, each in zip(sources, digests, strict=True):
+            if on_error and each in reasons:
+                on_error(BadImage(source, reasons[each]))
+        return embeddings[kept] if reasons else embeddings, kept
 
     def provenance(self) -> dict[str, Any]:
         """What decides this model's image embeddings, to store beside them."""

@@ -77,9 +77,11 @@ def as_viewed(image: Image.Image) -> Image.Image:
     image.load()
     turn = _turn(image)
     if image.mode.startswith(("I", "F")):  # Pillow's own conversion clips at 255, which turns the picture white
-        levels = np.asarray(image)
-        white = 65535 if ";16" in image.mode or levels.max() > 255 else 1 if levels.max() <= 1 else 255
-        image = Image.fromarray(np.rint(levels * (255 / white)).clip(0, 255).astype(np.uint8))
+        levels, clear = np.nan_to_num(np.asarray(image)), image.info.get("transparency", np.nan)
+        white = 65535 if ";16" in image.mode or levels.max() > 255 else 1 if levels.max() < 2 else 255
+        image = Image.fromarray(
+            np.where(levels == clear, 255, np.rint(levels * (255 / white)).clip(0, 255)).astype("u1")
+        )
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     image = image.convert("RGB")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-import torch
+from torch import Tensor
 
 from pclip import stats, textspace
 from pclip.encode.clip import Clip, imagenet_templates
@@ -20,13 +20,23 @@ ANALOGIES = {
 WITH_QUERY, WITHOUT_QUERY = "query words allowed", "query words excluded"
 
 
+def ranks(words: Tensor, analogy: str) -> dict[str, Tensor]:
+    """The expected word's place among the candidates, from 1, under each rule. [..., candidates, D] to [...]."""
+    *query, answer = map(CANDIDATES.index, ANALOGIES[analogy])
+    cosines = textspace.analogy(words, *query)
+    ahead = cosines > cosines[..., answer, None]
+    return {WITH_QUERY: 1 + ahead.sum(-1), WITHOUT_QUERY: 1 + ahead.sum(-1) - ahead[..., query].sum(-1)}
+
+
 def bare_words(clip: Clip, sheet: Sheet) -> Iterator[Row]:
-    """As the comment has it, with no template: each word's cosine times 100. Nothing is sampled, so these are exact."""
-    words = clip.encode_text(QUERY_WORDS)
+    """As the comment has it, with no template. Nothing is sampled, so these are exact."""
+    words = clip.encode_text(CANDIDATES)
     for name, each in ANALOGIES.items():
-        cosines = 100 * textspace.analogy(words, *map(QUERY_WORDS.index, each[:3]))
-        for word, cosine in zip(QUERY_WORDS, cosines.tolist(), strict=True):
-            yield sheet.row(Measured(name, None, word), "score", stats.Estimate(cosine, cosine, cosine, 1))
+        cosines = 100 * textspace.analogy(words, *map(CANDIDATES.index, each[:3]))
+        for metric, values in ("score", dict(zip(QUERY_WORDS, cosines, strict=False))), ("rank", ranks(words, name)):
+            for factor, value in values.items():
+                exact = float(value)
+                yield sheet.row(Measured(name, None, factor), metric, stats.Estimate(exact, exact, exact, 1))
 
 
 def rows(clip: Clip, sheet: Sheet) -> Iterator[Row]:
@@ -34,10 +44,6 @@ def rows(clip: Clip, sheet: Sheet) -> Iterator[Row]:
     yield from bare_words(clip, sheet)
     texts = [prompt(template, word) for template in imagenet_templates() for word in CANDIDATES]
     words = clip.encode_text(texts).unflatten(0, (-1, len(CANDIDATES)))
-    for name, each in ANALOGIES.items():
-        *query, answer = map(CANDIDATES.index, each)
-        cosines = textspace.analogy(words, *query)
-        excluded = cosines.index_fill(1, torch.tensor(query), -torch.inf)
-        for rule, table in (WITH_QUERY, cosines), (WITHOUT_QUERY, excluded):
-            solved = stats.accuracy(table.argmax(1) == answer)
-            yield sheet.row(Measured(name, None, rule), "solved", solved, claim="S5")
+    for name in ANALOGIES:
+        for rule, places in ranks(words, name).items():
+            yield sheet.row(Measured(name, None, rule), "solved", stats.accuracy(places == 1), claim="S5")

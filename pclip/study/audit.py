@@ -21,7 +21,7 @@ def audit(
     classes: Sequence[str],
     descriptions: Descriptions | None = None,
     images: Sequence[Path] = (),
-    on_error: Callable[[BadImage], object] = print,
+    on_error: Callable[[BadImage], object] | None = None,
 ) -> pd.DataFrame:
     """`class`, `score` and `nearest`, hardest first. The score is the best that what is given allows.
 
@@ -34,9 +34,7 @@ def audit(
     space = Space(clip, names, "object")
     plain = space.plain
     if images:
-        vectors, bad = clip.encode_readable(images)
-        for error in bad.values():
-            on_error(error)
+        vectors, _ = clip.encode_readable(images, on_error)
         if len(vectors) < len(names):
             raise PclipError(f"{len(vectors)} images are too few for {len(names)} classes. Give several for each.")
         scores = textspace.confidence(inference.clip_scores(vectors, plain, clip.logit_scale).softmax(1))

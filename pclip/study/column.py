@@ -17,11 +17,11 @@ from pclip.errors import PclipError
 from pclip.factors import SINGLE_TEMPLATE, Factor, prompts_a_class
 from pclip.study import embeddings, sheet
 from pclip.study.claims import STAND_INS
+from pclip.study.groups import PERCEPTION
 from pclip.study.recorded import Outcomes, recorded
 from pclip.study.results import COMPUTED, NOT_RUN
 from pclip.study.sheet import Measured
 
-PERCEPTION = "PerceptionCLIP"
 MOST_PROMPTS = 100_000  # a row with more takes minutes to encode, so it is recorded
 
 Descriptions = tuple[tuple[tuple[str, ...], ...], ...]  # for each factor and each of its values

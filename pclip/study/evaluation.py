@@ -29,21 +29,28 @@ DRAWS = 5
 SHOWN = ["metric", "method", "group", "value", "low", "high", "n"]
 
 
+def over_draws(each: Sequence[stats.Estimate]) -> stats.Estimate:
+    """The draws' mean, within an interval that holds all of theirs. A bootstrap would collapse on a few easy images."""
+    values, lows, highs, sizes = zip(*each, strict=True)
+    return stats.Estimate(float(np.mean(values)), min(lows), max(highs), sizes[0])
+
+
 def compare(outcomes: dict[str, Measured], labels: Labels, sheet: Sheet) -> Iterator[Row]:
-    """Without groups, each class is one. Only those that have images take part."""
-    grouped = bool(labels.groups[0])
-    groups = labels.groups if grouped else labels.labels
+    """Only the groups that have images take part."""
+    grouped, groups = bool(labels.groups[0]), labels.groups_or_classes
     pairs = [(name, SINGLE) for name in outcomes if name != SINGLE] + [
         (PERCEPTION, ENSEMBLE),
         (PERCEPTION, MEANINGLESS),
     ]
     values = {name: np.asarray(measured.values) for name, measured in outcomes.items()}
-    yield from map(sheet.share, outcomes.values())
+    for name, measured in outcomes.items():
+        yield sheet.row(
+            measured, "accuracy", over_draws([stats.accuracy(draw) for draw in np.atleast_2d(values[name])])
+        )
     yield from (sheet.lead(outcomes[first], outcomes[second]) for first, second in pairs)
     for name, measured in outcomes.items():
-        each = [stats.worst_group_accuracy(draw, groups)[:3] for draw in np.atleast_2d(values[name])]
-        value, low, high = np.mean(each, axis=0).tolist()
-        yield sheet.row(measured, "worst_group", stats.Estimate(value, low, high, len(groups)))
+        each = [stats.worst_group_accuracy(draw, groups) for draw in np.atleast_2d(values[name])]
+        yield sheet.row(measured, "worst_group", over_draws(each))
     if grouped:
         names, sizes = np.unique(groups, return_counts=True)
         for first, second in pairs:
@@ -58,15 +65,10 @@ def compare(outcomes: dict[str, Measured], labels: Labels, sheet: Sheet) -> Iter
 
 def readable(clip: Clip, folder: Path, labels: Labels, on_error: Callable[[BadImage], object] | None) -> Embedded:
     """Given `on_error`, an image that cannot be read is handed to it and left out."""
-    files = [folder / file for file in labels.files]
-    if on_error is None:
-        return Embedded(labels, clip.encode_images(files))
-    vectors, bad = clip.encode_readable(files)
-    for error in bad.values():
-        on_error(error)
-    if not len(vectors):
+    vectors, kept = clip.encode_readable([folder / file for file in labels.files], on_error)
+    if not kept:
         raise PclipError("None of the images could be read.")
-    return Embedded(labels.select(np.setdiff1d(np.arange(len(files)), list(bad))), vectors)
+    return Embedded(labels.select(np.array(kept)), vectors)
 
 
 def _check_target(target: str, key: Key, classes: Sequence[str]) -> None:
@@ -118,4 +120,5 @@ def evaluate(
     found[MEANINGLESS] = np.stack([correct(classifier(scrambled(factors, draw))) for draw in range(DRAWS)])
     outcomes = {name: Measured(name, values) for name, values in found.items()}
     table = results.as_table(compare(outcomes, data.labels, Sheet("beyond", target, key.model, 0)))
-    return table.assign(factor=label(factors))
+    table["factor"], table.attrs["classes"] = label(factors), names
+    return table

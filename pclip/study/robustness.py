@@ -148,8 +148,7 @@ def backbone_rows(model: str, settings: Settings) -> Iterator[Row]:
 def own_rows(model: str, settings: Settings) -> Iterator[Row]:
     """The standard protocol on a user's images. Without groups, each class is one."""
     data = embeddings.encode_split(embeddings.key_for(settings.own_data, None, model))
-    if not data.labels.groups[0]:
-        data = replace(data, labels=replace(data.labels, groups=np.array(data.labels.classes)[data.labels.labels]))
+    data = replace(data, labels=replace(data.labels, groups=data.labels.groups_or_classes))
     standard, *_ = waterbirds.protocols(settings.template, settings.temperature)
     experiment = Experiment(model, standard, data, settings, settings.own_data)
     for correct, columns in experiment.lines():

@@ -9,8 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pclip import PclipError
+from pclip.datasets.names import read_names
 from pclip.datasets.own import find_images, read_own
-from pclip.datasets.sheets import read_names, read_table
+from pclip.datasets.sheets import read_table
 
 NAMES = ["cat", "NA", "golden retriever"]
 
@@ -26,6 +27,11 @@ NAMES = ["cat", "NA", "golden retriever"]
         ("a.csv", 'Name\r\n"cat"\r\nNA\r\ngolden retriever'),
         ("a.csv", "My pets, 2027;;\r\n;;\r\nClass;;\r\ncat;;\r\nNA;;\r\ngolden retriever;;\r\n"),
         ("a.csv", "sep=;\nMy pets\nid;CLASS_NAME ;note\n1;cat;a, b\n2;NA\n3;golden retriever;\n"),
+        ("a.csv", "My classes;;\n;;\ncat;;\nNA;;\ngolden retriever;;"),
+        ("a.txt", "Class list\ncat;NA;golden retriever"),
+        ("a.txt", "cat\n\nNA\ngolden retriever"),
+        ("a.csv", "class,name\n0,cat\n1,NA\n2,golden retriever"),
+        ("a.json", '["cat", "NA", "golden retriever"]'),
         ("a.tsv", "id\tlabel\n1\tcat\n2\tNA\n3\tgolden retriever\n"),
     ],
 )
@@ -41,6 +47,9 @@ def test_awkward_names_survive(tmp_path):
         csv.writer(file).writerows([name] for name in names)
     assert read_names(str(tmp_path / "a.txt")) == read_names(str(tmp_path / "a.csv")) == names
     assert read_names('"crane, the bird", a 12" disc,{class},猫 ,label,') == names
+    for text in "cat, tabby;dog", "class\ncat, tabby\ndog":  # as Excel saves them where semicolons part the cells
+        (tmp_path / "a.csv").write_text(text)
+        assert read_names(str(tmp_path / "a.csv")) == ["cat, tabby", "dog"]
     assert len(read_names(",".join(f"class {i}" for i in range(999)))) == 999
 
 
@@ -49,6 +58,9 @@ def test_awkward_names_survive(tmp_path):
     [
         (b"1,cat\n2,dog\n", "several columns"),
         (b"bottle\nlabel\ncap\n", "a header or a class"),
+        (b"playground\nlibrary\nclass\ngym\n", "a header or a class"),
+        (b"Pets\n\ncat\ndog\n", "a title or a class"),
+        (b'class\n"cat\nbig"\ndog\n', "left open"),
         ("chat\nécureuil".encode("cp1252"), "not UTF-8"),
         ("cat\ndog".encode("utf-16"), "not UTF-8"),
         (None, "no file"),
@@ -124,4 +136,11 @@ def test_class_folders_and_what_systems_leave_in_them(tmp_path, photos):
         find_images([tmp_path / "fox"])
     shutil.copy(photos[0], tmp_path / "loose.jpg")
     with pytest.raises(PclipError, match=r"loose\.jpg has no label"):
+        read_own(tmp_path)
+
+
+def test_splits_are_not_taken_for_classes(tmp_path, photos):
+    for split in "train", "Val":
+        shutil.copytree(photos[0].parent, tmp_path / split / "cat")
+    with pytest.raises(PclipError, match="splits, and not classes"):
         read_own(tmp_path)

@@ -64,7 +64,9 @@ def test_deep_greys_are_scaled_not_clipped(cat, tmp_path, dtype, white, suffix):
     assert (reread(deep, tmp_path / f"a.{suffix}") == grey[..., None]).all()
 
 
-@pytest.mark.parametrize(("mode", "options"), [("RGBA", {}), ("LA", {}), ("P", {"transparency": 0})])
+@pytest.mark.parametrize(
+    ("mode", "options"), [("RGBA", {}), ("LA", {}), ("P", {"transparency": 0}), ("I;16", {"transparency": 0})]
+)
 def test_transparency_is_white(tmp_path, mode, options):
     assert (reread(Image.new(mode, (4, 4)), tmp_path / "a.png", **options) == 255).all()
 
@@ -91,7 +93,8 @@ def test_each_bad_file_is_named_and_the_rest_are_encoded(tiny, photos, tmp_path)
     bad = [tmp_path / f"{name}.jpg" for name in ("empty", "also empty", "cut", "missing", "also missing")]
     for path, length in zip(bad, (0, 0, 2000), strict=False):
         path.write_bytes(photos[0].read_bytes()[:length])
-    vectors, errors = tiny.encode_readable([bad[0], photos[0], *bad[1:], photos[1]])
+    errors = []
+    vectors, kept = tiny.encode_readable([bad[0], photos[0], *bad[1:], photos[1]], errors.append)
     assert torch.allclose(vectors, tiny.encode_images(photos[:2]), atol=1e-3)
-    assert {row: error.source for row, error in errors.items()} == dict(zip([0, 2, 3, 4, 5], bad, strict=True))
-    assert ["empty" in error.reason for error in errors.values()] == [True, True, False, False, False]
+    assert (kept, [error.source for error in errors]) == ([1, 6], bad)
+    assert ["empty" in error.reason for error in errors] == [True, True, False, False, False]

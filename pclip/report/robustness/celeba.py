@@ -13,7 +13,7 @@ from pclip.study.groups import OVER_CONTROL, PERCEPTION, PLAIN
 from pclip.study.results import NOT_RUN, distinct, select
 
 ABSENT = (
-    "CelebA has no record for these parameters. With the set, `--recompute` fills its rows, for the backbones of "
+    "These rows have no record for these parameters. With the set, `--recompute` fills them, for the backbones of "
     "Table 8."
 )
 
@@ -60,8 +60,8 @@ def gains(faces: pd.DataFrame) -> None:
 
 
 def figures_of_paper(faces: pd.DataFrame) -> None:
-    """Table 8 beside ours."""
-    if not complete(faces):
+    """Table 8 beside ours. The authors' protocol keeps its own temperature, so it is there under any."""
+    if not len(measured(faces)):
         return say(ABSENT)
     display(tables.beside_paper(faces))
     gains = select(measured(faces, protocol=AUTHORS.name, method=PERCEPTION), claim="R3", metric="worst_group_gain")

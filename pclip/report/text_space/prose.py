@@ -114,7 +114,7 @@ def conclusions(results: pd.DataFrame) -> str:
         f"**1. A class's own structure has minimal impact.** As S2, this is {counts(decided(results, 'S2'))}.\n\n"
         "**2. The relation between nearest classes is crucial.** As S3 and S4, it is "
         f"{counts(pd.concat([decided(results, 'S3'), decided(results, 'S4')]))}.{elsewhere} The best of these scores "
-        f"reaches a Spearman correlation of {fine(best(results))}, so it leaves much of the ceiling unexplained."
+        f"reaches a Spearman correlation of {fine(best(results))}."
     )
 
 
@@ -124,11 +124,15 @@ def best(results: pd.DataFrame) -> Any:
 
 def bare(results: pd.DataFrame) -> str:
     """What the comment itself did."""
-    rows = select(results, method=list(analogies.ANALOGIES), metric="score")
-    winners = rows.loc[rows.groupby(["model", "method"])["value"].idxmax()]
-    failed = sum(row.factor != analogies.ANALOGIES[row.method][-1] for row in winners.itertuples())
-    reproduced = "so the comment's observation reproduces" if failed == len(winners) else "against all in the comment"
-    return f"With bare words, a query word beats the expected one in {failed} of {len(winners)} cases, {reproduced}."
+    allowed, excluded = (
+        select(results, metric="rank", factor=rule)["value"] == 1
+        for rule in (analogies.WITH_QUERY, analogies.WITHOUT_QUERY)
+    )
+    return (
+        f"With bare words, {allowed.sum()} of the {len(allowed)} analogies, two for each backbone, are solved if the "
+        f"query words may win{', so the comment reproduces' * (not allowed.any())}. If they may not, {excluded.sum()} "
+        "are."
+    )
 
 
 def analogy(results: pd.DataFrame) -> str:
