@@ -65,7 +65,7 @@ class Classifier:
     Args:
         clip: from `pclip.load`.
         classes: two or more names.
-        factors: `Factor`s, names from the paper's Table 5, or a mapping from names to values. Several are composed.
+        factors: `Factor` objects, names from Table 5, or a mapping from names to values. Several are composed.
         templates: one stem or several, each containing `{class}`. Several are averaged (Eq. 3.3).
         method: `two-step` (Eq. 6.1), or `one-step` (Eq. 6.2), which takes none of the next three options.
         temperature: divides the scores when the context is inferred. Above 1, it softens p(z|x).

@@ -31,7 +31,10 @@ def own_kernel(socket: Path, environment: dict[str, str], started: list[Any]) ->
             super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **private, **options)
 
         async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
-            await super().start_kernel(**options | {"env": environment})
+            quiet = ["--IPKernelApp.log_level=CRITICAL"]  # or it may log its own shutdown as an error
+            await super().start_kernel(
+                **options | {"env": environment, "extra_arguments": quiet + options.get("extra_arguments", [])}
+            )
             started.append(getattr(self.provisioner, "process", None))
 
     return OwnKernel
@@ -64,7 +67,8 @@ def execute_all(parameters: dict[str, dict[str, Value]], scratch: Path, abreast:
     """Run chapters one by one, or two `abreast` with half of the cores each. A failure stops them all."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     lanes, started = 2 if abreast and cores > 1 else 1, list[Any]()
-    environment = ({"OMP_NUM_THREADS": str(cores // 2)} if lanes > 1 else {}) | dict(os.environ)
+    environment = {"THP_MEM_ALLOC_ENABLE": "1"}  # large tensors get large pages, which take fewer faults
+    environment |= ({"OMP_NUM_THREADS": str(cores // 2)} if lanes > 1 else {}) | dict(os.environ)
 
     def run(name: str) -> NotebookNode:
         return execute(name, parameters[name], scratch, own_kernel(scratch / name, environment, started))
