@@ -38,7 +38,7 @@ page = Page()
 # The post does not say whether the descriptions in its score keep the species' name. We try both, with "bird" in the
 # name's place.
 #
-# The tests were fixed before measuring. Each uses a 95% interval from resampling the species, and the correlations are
+# The tests were fixed before measuring. Each uses a 95% interval over the species, and the correlations are
 # with each species' accuracy. Pearson's correlation compares the values, and Spearman's their ranks.
 #
 # | Claim | It holds if the whole interval shows that |
@@ -52,7 +52,7 @@ page = Page()
 
 # %% tags=["parameters"]
 backbones = "ViT-B-32, RN50"  # the figures show the first
-description_sets = "model-written, attributes"  # or TOML files; likewise
+description_sets = "model-written, attributes"  # or TOML files
 stem = "a photo of a {class}"
 k = 5  # the best and worst classes to draw
 seed = 0  # for the resampling and the shuffles
@@ -142,7 +142,7 @@ tables.correlations(results, [COMPACTNESS, *SCENES])
 # \text{consistency} = (n_1 - n_2) \cdot (d_1 - d_2) .
 # $$
 #
-# It is large when the names differ a lot, and in the same direction as the looks. It takes five lines.
+# It is large when the names differ a lot, and in the same direction as the looks.
 
 # %%
 plain = trial.space.plain  # [species, width]

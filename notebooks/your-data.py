@@ -79,7 +79,8 @@ run("audit --classes crow,raven,robin,penguin,submarine")
 # ```
 #
 # It runs the four methods that the book compares. Below is the same call from Python, on Waterbirds unless you have
-# set `own_data`.
+# set `own_data`. The built-in `background` is the general list of the paper's Table 5, and not one of the two lists
+# that [the robustness chapter](robustness.ipynb) used, so the results differ from that chapter's.
 
 # %%
 results = evaluate(

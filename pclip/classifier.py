@@ -42,10 +42,15 @@ COLUMNS = ("path", "label", "probability")
 
 @dataclass(frozen=True)
 class Posterior:
-    """What a classifier believes about some images."""
+    """What a classifier believes about some images.
 
-    log_class: Tensor  # [images, classes]
-    log_context: Tensor  # [images, contexts], after temperature, intervention and truncation
+    Attributes:
+        log_class: [images, classes].
+        log_context: [images, contexts], after temperature, intervention and truncation.
+    """
+
+    log_class: Tensor
+    log_context: Tensor
     factors: list[Factor]
 
     @property
@@ -139,11 +144,11 @@ class Classifier:
     def infer(self, embeddings: Tensor, intervene: Intervention | None = None) -> Posterior:
         """The distributions over classes and contexts for image embeddings, [images, width].
 
-        `intervene` maps a factor's name to what the user knows about it:
+        `intervene` maps a factor's name to what the user knows about it::
 
-            {"background": "in water"}                  fixes it (with every factor fixed, this is Eq. 5.1)
-            {"background": ["in sky", "at home", ...]}  fixes it for each image
-            {"background": {"in water": 3, "in sky": 0}}  multiplies those values' probabilities
+            {"background": "in water"}  # fixes it, as in Eq. 5.1
+            {"background": ["in sky", "at home"]}  # fixes it for each image
+            {"background": {"in water": 3, "in sky": 0}}  # multiplies p(z|x)
         """
         return self._infer(embeddings, self._log_weights(intervene or {}, len(embeddings)))
 

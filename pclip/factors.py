@@ -42,7 +42,7 @@ def class_names(classes: Iterable[str], allow_duplicates: bool = False) -> list[
 class Factor:
     """Something about an image other than its class, with the ways that a caption might put each value.
 
-    Give one description a value, or name the values and give each several. The empty description says nothing.
+    Give one description a value, or name the values and give each several. The empty description says nothing::
 
         Factor("background", ["", "on land", "on water"])
         Factor("orientation", {"upright": ["", "upright"], "flipped": ["upside-down", "the photo is upside-down"]})

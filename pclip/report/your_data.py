@@ -45,6 +45,7 @@ def reading(results: pd.DataFrame) -> str:
         verb = by_sign(row, "beats", "loses to", "cannot be told from")
         sentences.append(f"It **{verb} {name}**, at {estimate(row)} points.")
     return (
-        f"On {first.n:,} images of {first.dataset} with {first.model}, PerceptionCLIP's average accuracy is "
-        f"{estimate(one(results, method=PERCEPTION, metric='accuracy'))} per cent. {' '.join(sentences)}"
+        f"On {first.n:,} images of {first.dataset} with {first.model} and the factor “{first.factor}”, "
+        f"PerceptionCLIP's average accuracy is {estimate(one(results, method=PERCEPTION, metric='accuracy'))} per "
+        f"cent. {' '.join(sentences)}"
     )

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pclip.datasets.celeba import RARE
 from pclip.report.figures import BLUE, GREEN, GREY, ORANGE, PINK, RED, SKY, intervals, panels, shared_legend
 from pclip.report.robustness.rows import by_group, cells, lines, measured, protocols
 from pclip.report.scoreboard import METRIC_NAMES
@@ -32,9 +33,14 @@ def groups(results: pd.DataFrame) -> None:
                 intervals(
                     axes, select(found, model=model, **columns), np.arange(len(names)) + offset, label=label, **style
                 )
-            for i in np.flatnonzero(np.isin(names, [*MINORITY, "blond, male"])):
+            for i in np.flatnonzero(np.isin(names, [*MINORITY, RARE])):
                 axes.axhspan(i - 0.48, i + 0.48, color="#f1f1f1", zorder=0)
-            axes.set(title=model, xlim=(0, 103), ylim=(len(names) - 0.5, -0.5), xlabel="accuracy (%)")
+            axes.set(
+                title=model,
+                xlim=(0 if found["low"].min() < 50 else 50, 103),
+                ylim=(len(names) - 0.5, -0.5),
+                xlabel="accuracy (%)",
+            )
             axes.set_yticks(range(len(names)), names)
             axes.grid(axis="x")
         shared_legend(figure, grid[0, 0], 3)

@@ -32,13 +32,15 @@ def _write_names(axes: Axes, names: Sequence[str], points: np.ndarray, others: n
     """Each name near its point, where it covers no other name and the fewest of the `others`."""
     dots, boxes = axes.transLimits.transform(others), np.empty((0, 3))  # a box is its middle and half its width
     for name, point in zip(names, points, strict=True):
-        (x, y), half = axes.transLimits.transform(point), 0.004 * columns * len(name)
-        steps = np.array([(side * (half + 0.02), up) for side in (-1, -0.5, 0, 0.5, 1) for up in np.arange(-6, 7) / 40])
+        (x, y), half = axes.transLimits.transform(point), 0.0044 * columns * len(name)
+        steps = np.array(
+            [(side * (half + 0.02), up) for side in (-1, -0.5, 0, 0.5, 1) for up in np.arange(-10, 11) / 40]
+        )
         spots = np.clip(np.add(steps, (x, y)), (half + 0.01, 0.03), (0.99 - half, 0.97))
         covered = (np.abs(spots[:, None] - dots) < (half + 0.01, 0.035)).all(2).sum(1)
         apart = np.abs(spots[:, None] - boxes[:, :2])
         clashes = ((apart[..., 0] < half + boxes[:, 2]) & (apart[..., 1] < 0.048)).sum(1)
-        spot = spots[np.argmin(100 * clashes + covered + 3 * np.abs(spots[:, 1] - y))]
+        spot = spots[np.argmin(100 * clashes + 3 * covered + 3 * np.abs(spots[:, 1] - y))]
         boxes = np.vstack([boxes, [*spot, half]])
         line = {"arrowstyle": "-", "color": GREY, "linewidth": 0.6, "shrinkA": 0, "shrinkB": 2}
         axes.annotate(name, point, spot, "data", "axes fraction", line, ha="center", va="center", fontsize=7.5)
@@ -63,7 +65,7 @@ def clouds(trial: Trial, k: int) -> None:
             middles = ((plain[chosen] - mean) @ plane).numpy()
             axes.scatter(*middles.T, color="black", marker="+", s=60, label="plain prompt")
             axes.set(title=title, xticks=[], yticks=[], xlabel=f"two principal axes, with {kept:.0f}% of the variance")
-            axes.margins(0.08)
+            axes.margins(0.08, 0.18)
             axes.autoscale_view()
             if axes is close:
                 _write_names(

@@ -39,7 +39,7 @@ def accuracy(results: pd.DataFrame, trial: Trial) -> str:
         f"deal: {trial.sheet.model} is never right on {wrong} of the {len(trial.accuracy)} species, and right at "
         f"least nine times in ten on {(trial.accuracy >= 0.9).sum()}.\n\n"
         f"A species has about {trial.images.mean():.0f} images, so its accuracy is itself noisy. Even its true "
-        f"accuracy would correlate with the measured one at only {each_model(cub(results, method=CEILING))}. That is "
+        f"accuracy would correlate with the measured one at {each_model(cub(results, method=CEILING))}. That is "
         "the **ceiling** for any score made from text."
     )
 
@@ -129,9 +129,9 @@ def bare(results: pd.DataFrame) -> str:
         for rule in (analogies.WITH_QUERY, analogies.WITHOUT_QUERY)
     )
     return (
-        f"With bare words, {allowed.sum()} of the {len(allowed)} analogies, two for each backbone, are solved if the "
-        f"query words may win{', so the comment reproduces' * (not allowed.any())}. If they may not, {excluded.sum()} "
-        "are."
+        f"With bare words, the expected one wins in {allowed.sum()} of {len(allowed)} trials if the query words may "
+        f"win, and in {excluded.sum()} if they may "
+        f"not.{' So the comment reproduces as it stands.' * (not allowed.any())}"
     )
 
 
@@ -166,10 +166,12 @@ def elsewhere(results: pd.DataFrame) -> str:
 def answer(results: pd.DataFrame) -> str:
     named, nameless = by_naming(cub(results, method=CONSISTENCY, metric="spearman"))
     return (
-        f"{verdict(results, 'S1')} {verdict(results, 'S2')}\n\n"
+        f"{verdict(results, 'S1')} The plain prompt is the most central of its class's for "
+        f"{span(select(results, method=CENTRAL), 1)} per cent of species.\n\n{verdict(results, 'S2')}\n\n"
         f"{verdict(results, 'S3', 'backbone')} The distance's Spearman correlation with accuracy is "
         f"{each_model(decided(results, 'S3'))}.\n\n"
         f"{verdict(results, 'S4')} Its Spearman correlation is {span(named)} if the descriptions hold the species' "
-        f"name, and {span(nameless)} if not. The post has 0.28.\n\n"
+        f"name, and {span(nameless)} if not. The post has 0.28. With the name and another species' "
+        f"descriptions, it is {span(cub(results, method=SWAPPED, metric='spearman'))}.\n\n"
         f"{analogy(results)}\n\nBrackets hold 95% intervals, over {named['n'].max()} species."
     )
