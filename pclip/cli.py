@@ -120,6 +120,7 @@ def parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = parser().parse_args(argv)
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")  # or each retry of a download is a line of its own
     if isinstance(sys.stdout, io.TextIOWrapper):  # whatever the terminal's code page, any name can be written
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
     try:

@@ -7,7 +7,7 @@ from typing import Any
 
 import open_clip
 import torch
-from huggingface_hub import try_to_load_from_cache
+from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from open_clip.constants import HF_SAFE_WEIGHTS_NAME
 from torch.overrides import TorchFunctionMode
 
@@ -51,11 +51,11 @@ class SkipRandomWeights(TorchFunctionMode):
         return func(*args, **kwargs or {})
 
 
-def downloaded(name: str) -> str | None:
-    """A backbone's checkpoint, if it has been fetched. Loading it by its path asks the network nothing."""
+def checkpoint(name: str) -> str:
+    """The path of a backbone's weights. Once they are downloaded, the network is not asked again."""
     repository = open_clip.get_pretrained_cfg(name, "openai")["hf_hub"].rstrip("/")
     found = try_to_load_from_cache(repository, HF_SAFE_WEIGHTS_NAME)
-    return found if isinstance(found, str) else None
+    return found if isinstance(found, str) else hf_hub_download(repository, HF_SAFE_WEIGHTS_NAME)
 
 
 def create(name: str, pretrained: str | None, device: torch.device) -> tuple[Any, Any, Any]:
@@ -67,7 +67,7 @@ def create(name: str, pretrained: str | None, device: torch.device) -> tuple[Any
         with torch.random.fork_rng(devices=[]), SkipRandomWeights() if complete else nullcontext():
             model, _, preprocess = open_clip.create_model_and_transforms(
                 architecture,
-                pretrained=None if ":" in name else (complete and downloaded(name)) or pretrained,
+                pretrained=checkpoint(name) if complete else None if ":" in name else pretrained,
                 device=device,
                 require_pretrained=pretrained is not None,
                 pretrained_text=False,
@@ -76,6 +76,6 @@ def create(name: str, pretrained: str | None, device: torch.device) -> tuple[Any
     except (OSError, RuntimeError, ImportError, UnpicklingError) as error:
         raise PclipError(
             f"Cannot load {name}. The first use of a model downloads it from huggingface.co, which needs the network "
-            f"and disk space. open_clip says: {str(error).splitlines()[0]}"
+            f"and disk space. The cause: {str(error).splitlines()[0]}"
         ) from error
     return model.eval().requires_grad_(False), preprocess, tokenizer
