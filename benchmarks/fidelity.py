@@ -10,8 +10,9 @@ import torch
 from encoders import jpeg_files, stock_images, stock_text, table_6_prompts
 
 import pclip
-from pclip.encode.hardware import PRECISIONS
 from pclip.encode.models import BACKBONES
+
+PRECISIONS = ("float32", "bfloat16", "float16")
 
 
 @torch.no_grad()

@@ -17,7 +17,7 @@ COMMAND = """
 import resource, sys, pclip, pclip.cli
 clip = pclip.load(device="cpu")
 del clip.model.visual.transformer.resblocks[1:]
-pclip.load = lambda _: clip
+pclip.load = lambda _, precision: clip
 assert pclip.cli.main() == 0
 print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9)
 """

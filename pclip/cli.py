@@ -52,6 +52,7 @@ def _own_images(group: Any) -> None:
         command.add_argument("--temperature", type=float, default=1.0, help="softens the inferred context (default: 1)")
     for command in classify, evaluate, audit:
         command.add_argument("--model", default="ViT-B-32", help="default: %(default)s")
+        command.add_argument("--precision", help="int8 is about twice as fast on an x86 CPU, and a little less exact")
         command.add_argument("--format", choices=["table", "csv", "json"], default="table", help="default: table")
 
 

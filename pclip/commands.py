@@ -55,7 +55,7 @@ def classify(args: argparse.Namespace) -> None:
     if args.report:
         contact_sheet.check_path(args.report)
     with collecting_bad_images() as bad:
-        clip = pclip.load(args.model)
+        clip = pclip.load(args.model, precision=args.precision)
         classifier = pclip.Classifier(clip, classes, factors, templates=args.template, temperature=args.temperature)
         table = classifier.predict(images, on_error=bad.append)
         show(table, args.format, classes)
@@ -69,7 +69,7 @@ def evaluate(args: argparse.Namespace) -> None:
     from pclip.factors import class_names
 
     factors = read_factors(args.factors)
-    options = {name: getattr(args, name) for name in ("template", "temperature", "images", "source")}
+    options = {name: getattr(args, name) for name in ("template", "temperature", "images", "source", "precision")}
     classes = [] if args.classes is None else class_names(read_names(args.classes))
     with collecting_bad_images() as bad:
         from pclip.study import evaluation
@@ -91,7 +91,11 @@ def audit(args: argparse.Namespace) -> None:
     with collecting_bad_images() as bad:
         from pclip.study.audit import audit
 
-        show(audit(pclip.load(args.model), classes, descriptions, images, bad.append), args.format, classes)
+        show(
+            audit(pclip.load(args.model, precision=args.precision), classes, descriptions, images, bad.append),
+            args.format,
+            classes,
+        )
 
 
 def book(args: argparse.Namespace) -> None:

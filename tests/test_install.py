@@ -44,7 +44,7 @@ def test_installed_anywhere(tmp_path, photos):
 
     if (paths.PROJECT / ".git").exists():
         run("pip", "uninstall", "--yes", "pclip")
-        run("pip", "install", "--no-compile", f"pclip[book] @ git+{paths.PROJECT.as_uri()}")
+        run("pip", "install", "--no-compile", f"git+{paths.PROJECT.as_uri()}")
         run("pclip", "book", "your-data", "--out", "site")
         commit = subprocess.check_output(["git", "-C", paths.PROJECT, "rev-parse", "HEAD"], text=True)
         assert commit[:12] in (tmp_path / "site" / "notes.html").read_text(encoding="utf-8")

@@ -28,7 +28,7 @@ SECONDS_BETWEEN_SAVES = 5
 KEYS_A_LOOKUP = 16384
 
 # The code that computes an embedding is part of its key, so an upgrade or an edit cannot bring back an old value.
-_MODULES = ("clip", "files", "hardware", "models", "pixels", "prefix_tree", "text", "transformer", "vision")
+_MODULES = ("clip", "files", "hardware", "linear", "models", "pixels", "prefix_tree", "text", "transformer", "vision")
 _CODE = hashlib.sha256(b"".join(Path(__file__).with_name(f"{name}.py").read_bytes() for name in _MODULES)).hexdigest()
 
 
@@ -47,7 +47,8 @@ def load(
         pretrained: an open_clip tag or a checkpoint file. None gives random weights.
         device: by default CUDA, Apple's GPU or the CPU, whichever is there first.
         precision: `float32`, `bfloat16` or `float16`. By default, the fastest on this device that is known to stay
-            within a cosine of 0.9995 of float32 for the tower.
+            within a cosine of 0.9995 of float32 for the tower. `int8` is faster on an x86 CPU and less faithful, and
+            applies to images only.
         cache: False stores nothing on disk.
     """
     store = Cache() if cache is True else cache or None
@@ -73,10 +74,13 @@ class Clip:
     ) -> None:
         self.name, self.pretrained, self.device, self.cache = name, pretrained, device, cache
         checked = pretrained == "openai" and name in models.BACKBONES
-        self.text_precision = precision or (hardware.fastest_precision(device) if checked else "float32")
+        default = hardware.fastest_precision(device) if checked else "float32"
+        self.text_precision = precision if precision and precision != "int8" else default
         self.image_precision = precision or ("float32" if name == "RN50" else self.text_precision)
         self._text_dtype, self._image_dtype = map(hardware.dtype_of, (self.text_precision, self.image_precision))
         self.model, self.preprocess, self._tokenizer = models.create(name, pretrained, device)
+        if precision == "int8" and not vision.runs_in_int8(self.model, device):
+            raise PclipError("int8 is for a plain vision transformer, such as ViT-B-32, on an x86 CPU.")
         self.logit_scale = float(self.model.logit_scale.exp())
         self.width: int = self.model.embed_dim
 

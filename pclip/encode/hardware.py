@@ -4,7 +4,7 @@ import torch
 
 from pclip.errors import PclipError, unknown
 
-PRECISIONS = {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16}
+PRECISIONS = {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16, "int8": torch.int8}
 
 
 def choose_device(name: str | torch.device | None = None) -> torch.device:

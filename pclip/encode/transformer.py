@@ -10,7 +10,8 @@ from typing import Any
 import torch
 from open_clip.transformer import QuickGELU, ResidualAttentionBlock
 from torch import Tensor, nn
-from torch.nn import functional as F
+
+from pclip.encode.linear import linear
 
 Attention = Callable[[Tensor], Tensor]
 """Maps queries, keys and values, [tokens, 3, heads, head width], to each token's mixture, [tokens, width]."""
@@ -33,26 +34,26 @@ class Block:
 
     def __init__(self, block: Any, dtype: torch.dtype) -> None:
         attention, mlp = block.attn, block.mlp
-        self.dtype, self.heads = dtype, attention.num_heads
+        self.dtype, self.heads = dtype if dtype.is_floating_point else torch.float32, attention.num_heads
         self.norm_1, self.norm_2 = block.ln_1, block.ln_2
-        self.qkv = attention.in_proj_weight.to(dtype), attention.in_proj_bias.to(dtype)
-        self.out = attention.out_proj.weight.to(dtype), attention.out_proj.bias.to(dtype)
+        self.qkv = linear(attention.in_proj_weight, attention.in_proj_bias, dtype)
+        self.out = linear(attention.out_proj.weight, attention.out_proj.bias, dtype)
         # QuickGELU(x) is silu(1.702 x) / 1.702. With the constants folded into the weights, it is one pass in place.
         quick = isinstance(mlp.gelu, QuickGELU)
         gain = QUICK_GELU if quick else 1.0
         self.activation = nn.SiLU(inplace=True) if quick else mlp.gelu
-        self.up = (mlp.c_fc.weight * gain).to(dtype), (mlp.c_fc.bias * gain).to(dtype)
-        self.down = (mlp.c_proj.weight / gain).to(dtype), mlp.c_proj.bias.to(dtype)
+        self.up = linear(mlp.c_fc.weight * gain, mlp.c_fc.bias * gain, dtype)
+        self.down = linear(mlp.c_proj.weight / gain, mlp.c_proj.bias, dtype)
 
     def __call__(self, x: Tensor, attend: Attention, keep: Tensor | None = None) -> Tensor:
         """Update `x`, [tokens, width], in place. With `keep`, finish and return only those rows."""
-        qkv = F.linear(self.norm_1(x).to(self.dtype), *self.qkv)
+        qkv = self.qkv(self.norm_1(x).to(self.dtype))
         mixed = attend(qkv.view(len(x), 3, self.heads, -1))
         if keep is not None:
             x, mixed = x[keep], mixed[keep]
-        x += F.linear(mixed, *self.out)
-        hidden = self.activation(F.linear(self.norm_2(x).to(self.dtype), *self.up))
-        x += F.linear(hidden, *self.down)
+        x += self.out(mixed)
+        hidden = self.activation(self.up(self.norm_2(x).to(self.dtype)))
+        x += self.down(hidden)
         return x
 
 

@@ -1,5 +1,6 @@
 """The image towers: a batch of preprocessed pixels, [images, 3, height, width], to features."""
 
+import platform
 from collections.abc import Callable
 from copy import deepcopy
 from functools import partial
@@ -67,6 +68,10 @@ def image_tower(model: Any, device: torch.device, dtype: torch.dtype) -> Callabl
         return VitTower(model.visual, dtype)
     forward = fold_batch_norms(model.visual) if type(model.visual) is ModifiedResNet else model.encode_image
     return autocast(device, dtype)(forward)
+
+
+def runs_in_int8(model: Any, device: torch.device) -> bool:
+    return VitTower.fits(model.visual) and device.type == "cpu" and platform.machine().lower() in ("x86_64", "amd64")
 
 
 def batch_size(model: Any, device: torch.device) -> int:

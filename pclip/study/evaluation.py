@@ -90,6 +90,7 @@ def evaluate(
     temperature: float = 1.0,
     images: int | None = None,
     source: str = "bundle",
+    precision: str | None = None,
     on_error: Callable[[BadImage], object] | None = None,
 ) -> pd.DataFrame:
     """Rows of results for a named set, a folder of class folders, or a table.
@@ -104,7 +105,7 @@ def evaluate(
     if data is None:
         folder, labels = read_own(Path(target).expanduser(), classes) if classes else open_split(key.dataset, key.split)
         labels = labels.select(sample_rows(key.dataset, labels.files, images))
-    clip, names = embeddings.model(key.model), (data.labels if data else labels).classes
+    clip, names = embeddings.model(key.model, precision), (data.labels if data else labels).classes
 
     def classifier(factors: Sequence[Factor] = (), templates: Sequence[str] = (template,)) -> Classifier:
         return Classifier(clip, names, factors, templates=templates, temperature=temperature, allow_duplicates=True)

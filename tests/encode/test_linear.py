@@ -1,0 +1,34 @@
+import platform
+
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+import pclip
+from pclip.encode.linear import linear
+
+pytestmark = pytest.mark.skipif(platform.machine().lower() not in ("x86_64", "amd64"), reason="int8 needs x86")
+
+
+@given(st.integers(0, 999))
+def test_int8_is_close_for_each_token_whatever_the_others(seed):
+    generator = torch.Generator().manual_seed(seed)
+    x, weight, bias = (torch.randn(*shape, generator=generator) for shape in [(5, 64), (48, 64), (48,)])
+    x[0] *= 1000
+    x[1], weight[0] = 1, 1  # the largest products, which overflow if the weights have too many levels
+    layer, exact = linear(weight, bias, torch.int8), x @ weight.T + bias
+    assert ((layer(x) - exact).norm(dim=1) / exact.norm(dim=1)).max() < 0.03
+    assert torch.allclose(layer(x)[1:], layer(x[1:]), atol=1e-4)
+
+
+def test_int8_changes_images_a_little_and_text_not_at_all(b32, photos):
+    clip = pclip.load("ViT-B-32", device="cpu", precision="int8")
+    cosines = torch.cosine_similarity(b32.encode_images(photos), clip.encode_images(photos))
+    assert 0.97 < cosines.min() < 0.9999  # and so the cache keeps the two apart
+    assert torch.allclose(clip.encode_text("a cat"), b32.encode_text("a cat"), atol=1e-3)
+
+
+def test_other_towers_are_refused(load_tiny):
+    with pytest.raises(pclip.PclipError, match="plain vision transformer"):
+        load_tiny("tiny-scaled", precision="int8")
