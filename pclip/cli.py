@@ -1,6 +1,8 @@
 """The `pclip` command. It only parses arguments, and reports what went wrong."""
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import sys
@@ -121,6 +123,9 @@ def parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = parser().parse_args(argv)
+    # Importing torch makes many lasting objects. Searching them for garbage, then and at exit, takes a second.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")  # or each retry of a download is a line of its own
     if isinstance(sys.stdout, io.TextIOWrapper):  # whatever the terminal's code page, any name can be written
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")

@@ -145,8 +145,8 @@ class Clip:
             return preprocess(alter(image) if alter else image)
 
         def encode(rows: list[int]) -> Batches:
-            workers = torch.get_num_threads() if self.device.type != "cpu" else max(1, torch.get_num_threads() // 2)
-            for some, batch in pixels.decode_ahead(prepare, rows, vision.batch_size(self.model, self.device), workers):
+            batch_size = vision.batch_size(self.model, self.device, self._image_dtype)
+            for some, batch in pixels.decode_ahead(prepare, rows, batch_size, torch.get_num_threads()):
                 yield some, self._image_tower(batch.to(self.device))
 
         digests = [digest(each) for each in progress(len(sources), "Reading", "images", items=sources)]

@@ -74,8 +74,9 @@ def runs_in_int8(model: Any, device: torch.device) -> bool:
     return VitTower.fits(model.visual) and device.type == "cpu" and platform.machine().lower() in ("x86_64", "amd64")
 
 
-def batch_size(model: Any, device: torch.device) -> int:
-    """Images to run at once. On a CPU, about 1,600 tokens keep the cores busy and the activations in cache."""
+def batch_size(model: Any, device: torch.device, dtype: torch.dtype) -> int:
+    """Images to run at once. On a CPU, enough tokens to keep the cores busy, and few enough to stay in cache."""
     if device.type != "cpu":
         return 128
-    return max(1, 1600 // len(model.visual.positional_embedding)) if VitTower.fits(model.visual) else 16
+    tokens = 1600 if dtype.itemsize == 2 else 800  # int8 keeps its activations in float32
+    return max(1, tokens // len(model.visual.positional_embedding)) if VitTower.fits(model.visual) else 16
