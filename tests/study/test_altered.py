@@ -18,6 +18,7 @@ def settings(*names, **changes):
     return Settings(factors=read_vocabulary("transforms", names), **changes)
 
 
+@pytest.mark.slow
 def test_colour_inversion_gives_the_independent_reference_values():
     invert = settings("invert")
     data = altered.load(invert, ["invert"], 2500)["invert"]

@@ -35,7 +35,7 @@ def test_the_average_is_weighted_back_and_near_the_reference(table):
     expected = np.average([row.value for row in each], weights=[9585, 7396, 2443, 176])
     assert one(rows, factor="").value == pytest.approx(expected)
     for factor, reference in ("", 82.6), (celeba.ALL_THREE, 82.2):  # on another sample of the same split
-        assert one(rows, factor=factor).value == pytest.approx(reference, abs=2.5)
+        assert one(rows, factor=factor, method=["CLIP", "PerceptionCLIP"]).value == pytest.approx(reference, abs=2.5)
 
 
 def test_nothing_about_a_single_face_is_stored():
