@@ -1,6 +1,6 @@
 """pclip's encoders beside stock open_clip on CUDA, both in float16. Weights are random, which changes no timing.
 
-    python benchmarks/gpu.py    about a minute
+    python benchmarks/gpu.py    about two minutes
 
 The stock image path gets a DataLoader with a process for each core, as a careful user would give it.
 """
