@@ -32,7 +32,7 @@ class Protocol:
 
 
 def exact_model(name: str) -> Clip:
-    """The model in float32. There are few prompts, and this way the figures do not depend on the reader's hardware."""
+    """The model in float32. Where prompts are few enough, this keeps figures independent of the reader's hardware."""
     return embeddings.model(name, "float32")
 
 

@@ -10,7 +10,7 @@ from pclip.report.figures import BLUE, GREY, ORANGE, forest, intervals, panels, 
 from pclip.report.photos import photograph
 from pclip.report.tables.rows import main, singles
 from pclip.study.ablations import ENSEMBLE, MEANINGLESS, SWEEP_OVER_1
-from pclip.study.column import PERCEPTION
+from pclip.study.groups import PERCEPTION
 from pclip.study.interventions import Change
 from pclip.study.results import distinct, one, select
 from pclip.study.sheet import AVERAGE

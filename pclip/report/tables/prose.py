@@ -10,7 +10,7 @@ from pclip.report.wording import by_sign, decided, fine, if_run, matched, sample
 from pclip.study import ablations
 from pclip.study.ablations import ENSEMBLE, MEANINGLESS, SINGLE
 from pclip.study.claims import STAND_INS, direction
-from pclip.study.column import PERCEPTION
+from pclip.study.groups import PERCEPTION
 from pclip.study.interventions import Change
 from pclip.study.results import NOT_RUN, distinct, one, select
 from pclip.study.sheet import AVERAGE, over

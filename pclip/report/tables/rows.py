@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from pclip.study.ablations import ENSEMBLE, SINGLE
-from pclip.study.column import PERCEPTION
+from pclip.study.groups import PERCEPTION
 from pclip.study.results import distinct, select
 from pclip.study.sheet import AVERAGE
 from pclip.study.tables import OVER_FEWER

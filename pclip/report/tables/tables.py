@@ -15,7 +15,7 @@ from pclip.report.wording import sample
 from pclip.study import ablations
 from pclip.study.ablations import SINGLE
 from pclip.study.claims import STAND_INS
-from pclip.study.column import PERCEPTION
+from pclip.study.groups import PERCEPTION
 from pclip.study.results import distinct, one, select
 from pclip.study.sheet import over
 from pclip.study.tables import PAPERS_SETS, SOFTENED_WITH_Y, SOFTENED_WITHOUT_Y, UNSOFTENED
