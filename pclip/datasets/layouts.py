@@ -80,6 +80,7 @@ class Layout:
 
 LAYOUTS = {
     "imagenet": Layout(("val",), read_imagenet, shuffled=True),
+    "imagenet-dev": Layout(("dev",), read_imagenet),
     "imagenetv2": Layout(("test",), read_imagenet_v2),
     "imagenet-r": Layout(("test",), partial(read_imagenet, subset="imagenet_r")),
     "imagenet-a": Layout(("test",), partial(read_imagenet, subset="imagenet_a")),

@@ -30,6 +30,12 @@ SOURCES = {
             f"{_ILSVRC}/ILSVRC2012_img_val.tar": "md5:29b22e2961454d5413ddabcf34fc5622",
         },
     ),
+    "imagenet-dev": Source(
+        "imagenet-dev",
+        {},
+        by_hand="This set is for choosing settings, and has one image of each class. Get them from "
+        "github.com/EliSchwartz/imagenet-sample-images, sort them into a folder for each wnid",
+    ),
     "imagenetv2": Source(
         "imagenetv2-matched-frequency-format-val",
         {

@@ -35,7 +35,7 @@ class Settings:
     def __post_init__(self) -> None:
         self.model = canonical_name(self.model)
         dataset, split = dataset_and_split(self.dataset)
-        implied = split == OWN or (split in ("val", "test") and split == layout_of(dataset).splits[-1])
+        implied = split == OWN or (split in ("val", "dev", "test") and split == layout_of(dataset).splits[-1])
         self.source = "images" if split == OWN else self.source
         self.dataset = dataset if implied else f"{dataset}-{split}"
         check_temperature(self.temperature)
