@@ -1,12 +1,11 @@
 """`Classifier`: zero-shot CLIP and PerceptionCLIP, from class names and factors to predictions."""
 
-import math
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import pandas as pd
 import torch
@@ -14,30 +13,36 @@ from PIL import Image
 from torch import Tensor
 from torch.nn import functional as F
 
-from pclip import inference
+from pclip import inference, interventions, refinements
+from pclip.datasets.descriptions import for_classes, subclasses_of
 from pclip.datasets.vocabularies import Factors, resolve_factors
-from pclip.encode.clip import Clip
+from pclip.encode.clip import Clip, imagenet_templates
 from pclip.encode.files import BadImage, Source, as_list
+from pclip.encode.pixels import CROPS
 from pclip.errors import PclipError, unknown
 from pclip.factors import (
     SINGLE_TEMPLATE,
     Factor,
+    as_template,
     check_prompts,
     class_names,
+    compositions,
     contexts,
+    prompt,
     prompts,
     prompts_a_class,
     repeated,
 )
+from pclip.interventions import Intervention
 from pclip.progress import progress
 
-Intervention = Mapping[str, str | Mapping[str, float] | Iterable[str]]
-"""For each factor named: one value for all images, weights for some values, or one known value for each image."""
-
-Method = Literal["two-step", "one-step"]
+Method = Literal["two-step", "one-step", "additive"]
 
 PROMPTS_AT_ONCE = 1 << 15
 COLUMNS = ("path", "label", "probability")
+OPTIONS = ("method", "temperature", "top_k", "generic", "ignore", "crops", "balance")  # these need no new class prompts
+BALANCE_STRENGTH = 0.5
+MOST_IGNORED = 100  # each takes one of the embedding's few hundred dimensions
 
 
 @dataclass(frozen=True)
@@ -46,12 +51,14 @@ class Posterior:
 
     Attributes:
         log_class: [images, classes].
-        log_context: [images, contexts], after temperature, intervention and truncation.
+        log_context: [images, contexts], after temperature, intervention and truncation. Under the additive method, it
+            is each factor's own distribution, side by side.
     """
 
     log_class: Tensor
     log_context: Tensor
     factors: list[Factor]
+    additive: bool = False
 
     @property
     def predictions(self) -> Tensor:
@@ -60,27 +67,40 @@ class Posterior:
 
     def log_factor(self, name: str) -> Tensor:
         """[images, values] for one factor, with the others summed out."""
-        sizes = [len(factor.values) for factor in self.factors]
-        return inference.log_factor(self.log_context, sizes, _position(self.factors, name))
+        sizes, i = [len(factor.values) for factor in self.factors], interventions.position(self.factors, name)
+        return (
+            self.log_context.split(sizes, 1)[i] if self.additive else inference.log_factor(self.log_context, sizes, i)
+        )
 
 
 class Classifier:
-    """Infers each image's context, then classifies given it. With no factors, this is plain zero-shot CLIP.
+    """With factors, infers each image's context and classifies given it. Without, averages OpenAI's 80 templates.
 
     Args:
         clip: from `pclip.load`.
         classes: two or more names.
-        factors: `Factor` objects, names from Table 5, or a mapping from names to values. Several are composed.
-        templates: one stem or several, each containing `{class}`. Several are averaged (Eq. 3.3).
-        method: `two-step` (Eq. 6.1), or `one-step` (Eq. 6.2), which takes none of the next three options.
+        factors: `Factor` objects, names from Table 5, `"all"` of those, or a mapping from names to values.
+        templates: one stem or several, each containing `{class}`. Several are averaged (Eq. 3.3). By default, the
+            paper's single stem with factors, and the 80 without.
+        method: `two-step` (Eq. 6.1), `one-step` (Eq. 6.2), or `additive`, which approximates that from one factor at
+            a time. Only the first takes the next three options.
         temperature: divides the scores when the context is inferred. Above 1, it softens p(z|x).
         top_k: keeps only this many contexts for each image.
         generic: infer the context "without y", with this word in the class's place (Eq. 5.3).
+        descriptions: for each class, captions that contain `{class}`, or details that follow "a photo of a {class}
+            with". Together they weigh as much as the templates.
+        subclasses: for any class, the kinds that it is made of, which are scored in its place. Descriptions are then
+            of those.
+        ignore: two or more things, such as scenes. The differences between them are removed from each image.
+        crops: how many views of an image `predict` averages, from 1 to 4. Each is encoded.
+        balance: move the classes halfway to equal shares of the images in one call. An image's result then depends on
+            the others, so use it only on many images, of classes that are about equally common.
         allow_duplicates: let two classes have one name, as ImageNet's do. The first of them wins every tie.
 
     Attributes:
-        contexts: each context's values, in the order of the last axis of `scores`.
-        prompt_embeddings: [classes, contexts, width].
+        contexts: each context's values, in the order of the last axis of `scores`. The additive method has the empty
+            context, then each value of each factor alone.
+        prompt_embeddings: [classes or subclasses, contexts, width].
     """
 
     def __init__(
@@ -89,29 +109,47 @@ class Classifier:
         classes: Iterable[str],
         factors: Factors = None,
         *,
-        templates: str | Iterable[str] = SINGLE_TEMPLATE,
+        templates: str | Iterable[str] | None = None,
         method: Method = "two-step",
         temperature: float = 1.0,
         top_k: int | None = None,
         generic: str | None = None,
+        descriptions: Mapping[str, Sequence[str]] | None = None,
+        subclasses: Mapping[str, Sequence[str]] | None = None,
+        ignore: Iterable[str] = (),
+        crops: int = 1,
+        balance: bool = False,
         allow_duplicates: bool = False,
     ) -> None:
         self.clip = clip
         self.classes = class_names(classes, allow_duplicates)
         self.factors = resolve_factors(factors)
+        if twice := repeated([*COLUMNS, *(factor.name for factor in self.factors)]):
+            raise PclipError(f"The factor name {twice[0]!r} is taken, by another factor or by a column of the results.")
+        if templates is None:
+            templates = SINGLE_TEMPLATE if self.factors else imagenet_templates()
         self.templates = [templates] if isinstance(templates, str) else list(templates)
-        self._check_prompts()
-        self.contexts = contexts(self.factors)
-        self._set_options(method, temperature, top_k, generic)
-        self.prompt_embeddings = self._embed(self.classes)
+        self._additive = method == "additive"
+        self._compositions = compositions(self.factors, self._additive)
+        kinds = subclasses_of(subclasses or {}, self.classes)
+        self._subclass_counts, names = [len(each) for each in kinds], [name for each in kinds for name in each]
+        captions = [] if descriptions is None else [[*map(as_template, t)] for t in for_classes(descriptions, names)]
+        check_prompts(len(names), self.templates, self._compositions, sum(map(len, captions)))
+        self.contexts = [context for some in self._compositions for context in contexts(some)]
+        self._set_options(method, temperature, top_k, generic, ignore, crops, balance)
+        self.prompt_embeddings = self._embed(names, [self.templates] * len(names))
+        if captions:
+            self.prompt_embeddings = F.normalize(self.prompt_embeddings + self._embed(names, captions), dim=-1)
 
     def with_options(self, **changes: Any) -> "Classifier":
-        """A copy with another `method`, `temperature`, `top_k` or `generic`. It shares the prompts' embeddings."""
-        options = {name: getattr(self, name) for name in ("method", "temperature", "top_k", "generic")}
-        if strangers := changes.keys() - options.keys():
-            raise unknown("option", min(strangers), options)
+        """A copy that shares the prompts' embeddings, with other options.
+
+        Those are `method`, `temperature`, `top_k`, `generic`, `ignore`, `crops` and `balance`.
+        """
+        if strangers := changes.keys() - OPTIONS:
+            raise unknown("option", min(strangers), OPTIONS)
         other = copy(self)
-        other._set_options(**options | changes)
+        other._set_options(**{name: getattr(self, name) for name in OPTIONS} | changes)
         return other
 
     def predict(
@@ -125,17 +163,14 @@ class Classifier:
         An image that cannot be read is an error. Given `on_error`, it gets that error, and the image is left out.
         """
         sources = as_list(images)
-        log_weights = self._log_weights(intervene or {}, len(sources))  # checked before the slow step
-        embeddings, kept = self.clip.encode_readable(sources, on_error)
-        sources, posterior = (
-            [sources[row] for row in kept],
-            self._infer(embeddings, [each[kept] for each in log_weights]),
-        )
+        log_weights = self._log_weights(intervene, len(sources))  # checked before the slow step
+        embeddings, kept = self.clip.encode_readable(sources, on_error, self.crops)
+        posterior = self._infer(embeddings, {i: each[kept] for i, each in log_weights.items()})
+        sources = [sources[row] for row in kept]
         paths = [getattr(s, "filename", "") if isinstance(s, Image.Image) else os.fspath(s) for s in sources]
         labels = [self.classes[i] for i in posterior.predictions.tolist()]
-        table = dict(
-            zip(COLUMNS, (paths, labels, posterior.log_class.amax(1).exp().clamp(max=1).tolist()), strict=True)
-        )
+        probabilities = posterior.log_class.amax(1).exp().clamp(max=1).tolist()
+        table = dict(zip(COLUMNS, (paths, labels, probabilities), strict=True))
         for factor in self.factors:
             values = list(factor.values)
             table[factor.name] = [values[i] for i in posterior.log_factor(factor.name).argmax(1).tolist()]
@@ -150,112 +185,119 @@ class Classifier:
             {"background": ["in sky", "at home"]}  # fixes it for each image
             {"background": {"in water": 3, "in sky": 0}}  # multiplies p(z|x)
         """
-        return self._infer(embeddings, self._log_weights(intervene or {}, len(embeddings)))
+        return self._infer(embeddings, self._log_weights(intervene, len(embeddings)))
 
     def scores(self, embeddings: Tensor) -> Tensor:
         """CLIP(y, z; x) times the logit scale, [images, classes, contexts], whole, for use with `pclip.inference`."""
-        return inference.clip_scores(self._checked(embeddings), self.prompt_embeddings, self.clip.logit_scale)
+        images = self._prepared(embeddings)
+        return self._pooled(inference.clip_scores(images, self.prompt_embeddings, self.clip.logit_scale))
 
-    def _checked(self, embeddings: Tensor) -> Tensor:
-        """Float32 unit rows on the CPU, whichever library or device they came from."""
+    def _prepared(self, embeddings: Tensor) -> Tensor:
+        """Float32 unit rows on the CPU, whichever library or device they came from, less what is to be ignored."""
         embeddings = torch.as_tensor(embeddings).detach().to("cpu", torch.float32)
         if embeddings.shape[1:] != (self.clip.width,):
             raise PclipError(f"{self.clip.name} needs [images, {self.clip.width}], not {list(embeddings.shape)}.")
         if not embeddings.sum().isfinite():
             raise PclipError("The embeddings hold values that are not numbers.")
-        return F.normalize(embeddings, dim=-1)
+        if self._ignored_embeddings is None:
+            return F.normalize(embeddings, dim=-1)
+        return refinements.without_differences(embeddings, self._ignored_embeddings)
+
+    def _pooled(self, scores: Tensor) -> Tensor:
+        return refinements.pooled_scores(scores, self._subclass_counts) if max(self._subclass_counts) > 1 else scores
 
     @torch.autocast("cpu", enabled=False)
-    def _infer(self, embeddings: Tensor, log_weights: list[Tensor]) -> Posterior:
-        embeddings = self._checked(embeddings)
-        log_class, log_context = (torch.empty(len(embeddings), len(axis)) for axis in (self.classes, self.contexts))
+    def _infer(self, embeddings: Tensor, log_weights: dict[int, Tensor]) -> Posterior:
+        embeddings = self._prepared(embeddings)
+        log_class = torch.empty(len(embeddings), len(self.classes))
+        log_context = torch.empty(len(embeddings), len(self.contexts) - self._additive)
         with progress(len(embeddings), "Scoring", "images") as bar:
             for rows, scores in inference.score_blocks(embeddings, self.prompt_embeddings, self.clip.logit_scale):
-                log_context[rows] = self._step_one(embeddings[rows], scores, [each[rows] for each in log_weights])
-                if self.method == "one-step":
-                    log_class[rows] = inference.log_class_one_step(scores)
-                else:
-                    log_class[rows] = inference.log_class_two_step(scores, log_context[rows])
+                known = {i: each[rows] for i, each in log_weights.items()}
+                log_class[rows], log_context[rows] = self._block(embeddings[rows], self._pooled(scores), known)
                 bar.update(len(scores))
-        return Posterior(log_class, log_context, self.factors)
+        if self.balance and len(embeddings):
+            log_class = refinements.log_balanced(log_class, BALANCE_STRENGTH)
+        return Posterior(log_class, log_context, self.factors, self._additive)
 
-    def _step_one(self, embeddings: Tensor, scores: Tensor, log_weights: list[Tensor]) -> Tensor:
-        """p̂(z|x). Truncation comes last, so that it cannot remove a value that the user has fixed."""
+    def _block(self, embeddings: Tensor, scores: Tensor, log_weights: dict[int, Tensor]) -> tuple[Tensor, Tensor]:
+        """log p(y|x) and log p̂(z|x). Truncation comes last, so that it cannot remove a value that the user fixed."""
+        sizes = [len(factor.values) for factor in self.factors]
+        if self._additive:
+            by_factor = list(scores[..., 1:].split(sizes, 2))
+            for i, weights in log_weights.items():
+                by_factor[i] = by_factor[i] + weights[:, None]
+            log_class, log_factors = refinements.log_additive(scores[..., 0], by_factor)
+            return log_class, torch.cat(log_factors, 1)
         if self._generic_embeddings is None:
             log_context = inference.log_context_with_y(scores, self.temperature)
         else:
             generic_scores = inference.clip_scores(embeddings, self._generic_embeddings, self.clip.logit_scale)
             log_context = inference.log_context_without_y(generic_scores, self.temperature)
-        for weights in log_weights:
-            over_contexts = weights.expand(-1, *(len(factor.values) for factor in self.factors)).flatten(1)
-            log_context = inference.log_reweighted(log_context, over_contexts)
-        return inference.log_top_k(log_context, self.top_k) if self.top_k else log_context
+        if self.method == "one-step":
+            return inference.log_class_one_step(scores), log_context
+        for i, weights in log_weights.items():
+            log_context = inference.log_reweighted(log_context, interventions.over_contexts(weights, sizes, i))
+        if self.top_k:
+            log_context = inference.log_top_k(log_context, self.top_k)
+        return inference.log_class_two_step(scores, log_context), log_context
 
-    def _log_weights(self, intervene: Intervention, images: int) -> list[Tensor]:
-        """For each factor intervened on, log weights that broadcast over [images, first factor, second, ...]."""
+    def _log_weights(self, intervene: Intervention | None, images: int) -> dict[int, Tensor]:
         if intervene and self.method == "one-step":
             raise PclipError("The one-step method allows no intervention. Use method='two-step'.")
-        result = []
-        for name, knowledge in intervene.items():
-            position = _position(self.factors, name)
-            shape = [len(factor.values) if i == position else 1 for i, factor in enumerate(self.factors)]
-            result.append(_weights(self.factors[position], knowledge, images).log().reshape(images, *shape))
-        return result
+        return interventions.log_weights(self.factors, intervene or {}, images)
 
-    def _embed(self, names: Sequence[str]) -> Tensor:
-        """[names, contexts, width], a few names at a time. Long ones go first, so an over-long prompt fails early."""
+    def _embed(self, names: Sequence[str], templates: Sequence[Sequence[str]]) -> Tensor:
+        """[names, contexts, width], from each name's templates. Long names go first, so a long prompt fails early."""
         embeddings = torch.empty(len(names), len(self.contexts), self.clip.width)
         order = sorted(range(len(names)), key=lambda i: -len(names[i]))
-        step = max(1, PROMPTS_AT_ONCE // prompts_a_class(self.templates, self.factors))
+        step = max(1, PROMPTS_AT_ONCE // prompts_a_class(max(templates, key=len), *self._compositions))
         with progress(len(names), "Classes", "classes", shown=len(names) > step) as bar:
             for start in range(0, len(names), step):
-                some = order[start : start + step]
-                groups = [group for i in some for group in prompts(self.templates, names[i], self.factors)]
+                rows = order[start : start + step]
+                groups = [
+                    each for i in rows for some in self._compositions for each in prompts(templates[i], names[i], some)
+                ]
                 encoded = self.clip.encode_text([text for group in groups for text in group])
                 means = inference.mean_embeddings(encoded, [len(group) for group in groups])
-                embeddings[some] = means.unflatten(0, (len(some), -1))
-                bar.update(len(some))
+                embeddings[rows] = means.unflatten(0, (len(rows), -1))
+                bar.update(len(rows))
         return embeddings
 
-    def _set_options(self, method: Method, temperature: float, top_k: int | None, generic: str | None) -> None:
-        if method not in ("two-step", "one-step"):
-            raise unknown("method", method, ("two-step", "one-step"))
+    def _set_options(
+        self,
+        method: Method,
+        temperature: float,
+        top_k: int | None,
+        generic: str | None,
+        ignore: Iterable[str],
+        crops: int,
+        balance: bool,
+    ) -> None:
+        if method not in get_args(Method):
+            raise unknown("method", method, get_args(Method))
+        if (method == "additive") != self._additive:
+            raise PclipError("The additive method has prompts of its own, so make a new Classifier.")
+        if self._additive and not self.factors:
+            raise PclipError("The additive method needs factors, such as all.")
         check_temperature(temperature)
         if top_k is not None and not (isinstance(top_k, Integral) and top_k >= 1):
             raise PclipError(f"top_k must be a whole number of 1 or more, not {top_k!r}.")
-        if method == "one-step" and (temperature != 1 or top_k or generic is not None):
-            raise PclipError("The one-step method takes no temperature, top_k or generic. Use method='two-step'.")
+        if method != "two-step" and (temperature != 1 or top_k or generic is not None):
+            raise PclipError(f"The {method} method takes no temperature, top_k or generic. Use method='two-step'.")
+        if not (isinstance(crops, Integral) and 1 <= crops <= len(CROPS)):
+            raise PclipError(f"crops must be a whole number from 1 to {len(CROPS)}, not {crops!r}.")
+        things = [ignore] if isinstance(ignore, str) else list(ignore)
+        if things and not (2 <= len(things) <= MOST_IGNORED and all(isinstance(each, str) for each in things)):
+            raise PclipError(
+                f"ignore removes the differences between things, so name from 2 to {MOST_IGNORED} of them."
+            )
         self.method, self.temperature, self.top_k, self.generic = method, temperature, top_k, generic
-        self._generic_embeddings = None if generic is None else self._embed([generic])[0]
-
-    def _check_prompts(self) -> None:
-        if twice := repeated([*COLUMNS, *(factor.name for factor in self.factors)]):
-            raise PclipError(f"The factor name {twice[0]!r} is taken, by another factor or by a column of the results.")
-        check_prompts(len(self.classes), self.templates, self.factors)
+        self.ignore, self.crops, self.balance = things, crops, balance
+        self._generic_embeddings = None if generic is None else self._embed([generic], [self.templates])[0]
+        self._ignored_embeddings = self.clip.encode_text(prompt(SINGLE_TEMPLATE, t) for t in things) if things else None
 
 
 def check_temperature(temperature: float) -> None:
     if not (isinstance(temperature, Real) and temperature >= 1e-6):
         raise PclipError(f"The temperature must be a positive number (1e-6 or more), not {temperature!r}.")
-
-
-def _position(factors: Sequence[Factor], name: str) -> int:
-    names = [factor.name for factor in factors]
-    if name not in names:
-        raise unknown("factor of this classifier:", name, names)
-    return names.index(name)
-
-
-def _weights(factor: Factor, knowledge: str | Mapping[str, float] | Iterable[str], images: int) -> Tensor:
-    """One factor's intervention as weights, [images, values]."""
-    if isinstance(knowledge, Mapping):
-        weights = torch.ones(len(factor.values))
-        for value, weight in knowledge.items():
-            weights[factor.index(value)] = float(weight) if isinstance(weight, Real) else math.nan
-        if not (weights.isfinite().all() and weights.min() >= 0 and weights.max() > 0):
-            raise PclipError(f"The weights of {factor.name} must be numbers of 0 or more, and not all 0.")
-        return weights.expand(images, -1)
-    known = [knowledge] * images if isinstance(knowledge, str) else list(knowledge)
-    if len(known) != images:
-        raise PclipError(f"There are {images} images, but {len(known)} known values of {factor.name}.")
-    return torch.eye(len(factor.values))[[factor.index(value) for value in known]]

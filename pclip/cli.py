@@ -21,8 +21,9 @@ def _command(group: Any, name: str, run: Any, summary: str) -> argparse.Argument
 
 
 def _own_images(group: Any) -> None:
-    names, template = "comma-separated names, or a file of them", "a photo of a {class}."
-    factors = "built-in ones such as background,quality, or a TOML file of your own"
+    names = "comma-separated names, or a file of them"
+    factors = "built-in ones such as background,quality, or all, or a TOML file of your own"
+    descriptions = "TOML, with a list of captions or visual details for each class"
 
     classify = _command(group, "classify", commands.classify, "label images, and infer their context")
     classify.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="image files, or folders of them")
@@ -30,14 +31,12 @@ def _own_images(group: Any) -> None:
     classify.add_argument("--factors", default="", metavar="NAMES|FILE", help=f"{factors} (default: none)")
     classify.add_argument("--report", type=Path, metavar="FILE", help="also write a contact sheet, as one HTML file")
 
-    evaluate = _command(group, "evaluate", commands.evaluate, "compare four methods on labelled images")
+    evaluate = _command(group, "evaluate", commands.evaluate, "compare methods on labelled images")
     evaluate.add_argument(
         "target", metavar="DATASET|FOLDER|TABLE", help="a named set, a folder of class folders, or a table"
     )
     evaluate.add_argument("--classes", metavar="NAMES|FILE", help=f"{names} (default: the labels)")
-    evaluate.add_argument(
-        "--factors", default="background", metavar="NAMES|FILE", help=f"{factors} (default: background)"
-    )
+    evaluate.add_argument("--factors", metavar="NAMES|FILE", help=f"{factors} (default: background)")
     evaluate.add_argument("--images", type=int, metavar="N", help="only a fixed random sample of this size")
     evaluate.add_argument(
         "--source", choices=["bundle", "images"], default="bundle", help="images: your copy, even if the set is bundled"
@@ -46,12 +45,24 @@ def _own_images(group: Any) -> None:
     audit = _command(group, "audit", commands.audit, "guess which classes will be hard, without labels")
     audit.add_argument("--classes", required=True, metavar="NAMES|FILE", help=names)
     evidence = audit.add_mutually_exclusive_group()
-    evidence.add_argument("--descriptions", metavar="FILE", help="TOML, with a list of visual details for each class")
+    evidence.add_argument("--descriptions", metavar="FILE", help=descriptions)
     evidence.add_argument("--images", type=Path, metavar="FOLDER", help="unlabelled images, as many of each class")
 
     for command in classify, evaluate:
-        command.add_argument("--template", default=template, help="default: %(default)s")
+        command.add_argument("--template", help="default: OpenAI's 80, or with factors 'a photo of a {class}.'")
         command.add_argument("--temperature", type=float, default=1.0, help="softens the inferred context (default: 1)")
+        command.add_argument(
+            "--method",
+            choices=["two-step", "one-step", "additive"],
+            default="two-step",
+            help="additive suits many factors",
+        )
+        more = command.add_argument_group("refinements")
+        more.add_argument("--descriptions", metavar="FILE", help=descriptions)
+        more.add_argument("--subclasses", metavar="FILE", help="TOML, with the kinds that make up any class")
+        more.add_argument("--ignore", metavar="NAMES|FILE", help="things whose differences must not count: forest,lake")
+        more.add_argument("--crops", type=int, choices=[1, 2, 3, 4], help="views of each image to average (default: 1)")
+        more.add_argument("--balance", action="store_true", help="for many images, of about equally common classes")
     for command in classify, evaluate, audit:
         command.add_argument("--model", default="ViT-B-32", help="default: %(default)s")
         command.add_argument("--precision", help="int8 is about twice as fast on an x86 CPU, and a little less exact")
@@ -82,7 +93,7 @@ def parser() -> argparse.ArgumentParser:
     command.add_argument("--model", default="ViT-B-32", help="default: %(default)s")
     command.add_argument("--split", help="default: the one that the book evaluates")
     command.add_argument(
-        "--preprocessing", default="clip", help="clip (the default), authors-waterbirds or authors-celeba"
+        "--preprocessing", default="clip", help="clip (the default), a crop such as padded, or authors-waterbirds"
     )
     command.add_argument("--transform", default="none", help="alter each image first: invert, blur, fog, ...")
     command.add_argument("--images", type=int, metavar="N", help="only the book's random sample of this size")

@@ -38,12 +38,27 @@ def collecting_bad_images() -> Iterator[list[Any]]:
         raise PclipError(f"{len(bad):,} of the images {'was' if len(bad) == 1 else 'were'} left out.")
 
 
+def refinements(args: argparse.Namespace) -> dict[str, Any]:
+    """Those that were asked for, as `Classifier` takes them."""
+    from pclip.datasets.descriptions import read_descriptions, read_subclasses
+    from pclip.datasets.names import read_names
+
+    readers: dict[str, Any] = {
+        "descriptions": read_descriptions,
+        "subclasses": read_subclasses,
+        "ignore": read_names,
+        "crops": int,
+    }
+    given = {name: read(getattr(args, name)) for name, read in readers.items() if getattr(args, name) is not None}
+    return given | ({"balance": True} if args.balance else {})
+
+
 def classify(args: argparse.Namespace) -> None:
     import pclip
     from pclip.datasets.names import read_names
     from pclip.datasets.own import find_images
     from pclip.datasets.vocabularies import read_factors
-    from pclip.factors import check_prompts, class_names
+    from pclip.factors import check_prompts, class_names, compositions
     from pclip.report import contact_sheet
 
     classes, factors, images = (
@@ -51,12 +66,13 @@ def classify(args: argparse.Namespace) -> None:
         read_factors(args.factors),
         find_images(args.paths),
     )
-    check_prompts(len(classes), [args.template], factors)
+    check_prompts(len(classes), [""], compositions(factors, args.method == "additive"))  # before the model loads
+    options = {"templates": args.template, "method": args.method, "temperature": args.temperature} | refinements(args)
     if args.report:
         contact_sheet.check_path(args.report)
     with collecting_bad_images() as bad:
         clip = pclip.load(args.model, precision=args.precision)
-        classifier = pclip.Classifier(clip, classes, factors, templates=args.template, temperature=args.temperature)
+        classifier = pclip.Classifier(clip, classes, factors, **options)
         table = classifier.predict(images, on_error=bad.append)
         show(table, args.format, classes)
         if args.report:
@@ -68,8 +84,9 @@ def evaluate(args: argparse.Namespace) -> None:
     from pclip.datasets.vocabularies import read_factors
     from pclip.factors import class_names
 
-    factors = read_factors(args.factors)
-    options = {name: getattr(args, name) for name in ("template", "temperature", "images", "source", "precision")}
+    factors = None if args.factors is None else read_factors(args.factors)
+    names = "template", "method", "temperature", "images", "source", "precision"
+    options = {name: getattr(args, name) for name in names} | {"refinements": refinements(args)}
     classes = [] if args.classes is None else class_names(read_names(args.classes))
     with collecting_bad_images() as bad:
         from pclip.study import evaluation

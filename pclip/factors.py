@@ -98,6 +98,16 @@ def prompt(template: str, name: str, descriptions: Iterable[str] = ()) -> str:
     return ", ".join([stem, *filter(None, descriptions)]) + "."
 
 
+def as_template(description: str, stem: str = SINGLE_TEMPLATE) -> str:
+    """A description of a class as a whole prompt: itself if it holds `{class}`, or else the stem `with` it."""
+    return description if PLACEHOLDER in description else f"{stem.removesuffix('.')} with {description}"
+
+
+def compositions(factors: Sequence[Factor], additive: bool = False) -> list[Sequence[Factor]]:
+    """The factors that share a prompt: all of them, or for the additive method none and then each alone."""
+    return [[], *([factor] for factor in factors)] if additive else [factors]
+
+
 def prompts(templates: Sequence[str], name: str, factors: Sequence[Factor]) -> list[list[str]]:
     """For each context, every way of describing the class in it. Eq. 4.1 averages over these."""
     return [
@@ -106,14 +116,23 @@ def prompts(templates: Sequence[str], name: str, factors: Sequence[Factor]) -> l
     ]
 
 
-def prompts_a_class(templates: Sequence[str], factors: Sequence[Factor]) -> int:
-    """How many prompts `prompts` returns, without making them."""
-    return len(templates) * math.prod(sum(map(len, factor.values.values())) for factor in factors)
+def prompts_a_class(templates: Sequence[str], *compositions: Sequence[Factor]) -> int:
+    """How many prompts `prompts` returns for one composition of factors, or for several, without making them."""
+    each = (math.prod(sum(map(len, factor.values.values())) for factor in factors) for factors in compositions)
+    return len(templates) * sum(each)
 
 
-def check_prompts(classes: int, templates: Sequence[str], factors: Sequence[Factor]) -> None:
-    """Refuse a classifier that has no prompts, or too many, without making them."""
-    if not (count := classes * prompts_a_class(templates, factors)):
+def check_prompts(
+    classes: int, templates: Sequence[str], compositions: Sequence[Sequence[Factor]], captions: int = 0
+) -> None:
+    """Refuse a classifier that has no prompts, or too many, without making them. `captions` counts all classes'."""
+    if not templates:
         raise PclipError("Give at least one template.")
+    count = (classes * len(templates) + captions) * prompts_a_class([""], *compositions)
     if count > MAX_PROMPTS:
-        raise PclipError(f"That makes {count:,} prompts, and the limit is {MAX_PROMPTS:,}. Compose fewer factors.")
+        remedy = (
+            "Compose fewer factors, or use the additive method"
+            if max(map(len, compositions)) > 1
+            else "Give one template"
+        )
+        raise PclipError(f"That makes {count:,} prompts, and the limit is {MAX_PROMPTS:,}. {remedy}.")

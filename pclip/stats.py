@@ -150,8 +150,8 @@ class Bootstrap:
 
     Images are resampled within their groups, and a metric is taken afresh each time, so the worst group may change.
     Outcomes are [images], or [draws, images] for a method with random parts. A metric is then averaged over the
-    draws, which are resampled too. Where the images are a sample of each group, `population` gives the groups' full
-    sizes, by which averages are weighted.
+    draws, which are resampled too, unless they are `fixed_draws` such as backbones. Where the images are a sample of
+    each group, `population` gives the groups' full sizes, by which averages are weighted.
     """
 
     def __init__(
@@ -161,6 +161,7 @@ class Bootstrap:
         groups: ArrayLike,
         seed: int = 0,
         population: Mapping[str, int] | None = None,
+        fixed_draws: bool = False,
     ) -> None:
         rng, groups = np.random.default_rng(seed), np.asarray(groups)
         sides = [np.atleast_2d(_outcomes(side)) for side in (correct, baseline)]
@@ -171,7 +172,7 @@ class Bootstrap:
         outcomes = np.concatenate(sides)
         by_group = np.stack([_resampled_means(outcomes[:, groups == name], rng) for name in names], axis=-1)
         self._by_group = np.split(100 * by_group, [len(sides[0])], axis=1)  # each side's [resamples, draws, groups]
-        self._draws = [_resampled_shares(np.ones(len(side), int), rng) for side in sides]
+        self._draws = [_resampled_shares(np.ones(len(side), int), rng)[: 1 if fixed_draws else None] for side in sides]
 
     def level(self, metric: Metric) -> Estimate:
         """The method's metric."""
@@ -195,6 +196,16 @@ def correlation(
 
     With `given`, it is the partial correlation: what remains once that third variable is allowed for.
     """
+    return _percentiles(_correlations(x, y, ranks, given, seed), np.size(x))
+
+
+def spearman_gain(x: ArrayLike, baseline: ArrayLike, y: ArrayLike, seed: int = 0) -> Estimate:
+    """How much better one score ranks `y` than another does, on the same resamples."""
+    ours, theirs = (_correlations(each, y, True, None, seed) for each in (x, baseline))
+    return _percentiles(ours - theirs, np.size(y))
+
+
+def _correlations(x: ArrayLike, y: ArrayLike, ranks: bool, given: ArrayLike | None, seed: int) -> np.ndarray:
     sides = [np.asarray(side, float) for side in (x, y, *([] if given is None else [given]))]
     weights = _resampled_items(len(sides[0]), seed)
 
@@ -209,7 +220,7 @@ def correlation(
     first, second, *third = (each - (weights * each).sum(1, keepdims=True) for each in values)
     for control in map(unit, third):
         first, second = (each - dot(each, control) * control for each in (first, second))
-    return _percentiles(dot(unit(first), unit(second))[:, 0], len(sides[0]))
+    return dot(unit(first), unit(second))[:, 0]
 
 
 def permutation_p(x: ArrayLike, y: ArrayLike, ranks: bool = False, seed: int = 0) -> Estimate:

@@ -11,6 +11,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from pclip import inference, refinements
+
+TEXT_SCALE = 20.0  # in the logit scale's place, since cosines between texts spread more than those with an image
+NAMED_WEIGHT = 4.0  # this and the scale were chosen on half of CUB's species
+
 
 def nearest_class(plain: Tensor) -> Tensor:
     """The index of each class's most similar other class. [Y]."""
@@ -86,6 +91,42 @@ def confidence(probabilities: Tensor) -> Tensor:
     """
     images, classes = probabilities.shape
     return probabilities.topk(max(1, round(images / classes)), dim=0).values.mean(0)
+
+
+def recognition(plain: Tensor, described: Sequence[Tensor]) -> Tensor:
+    """With each description classified as if an image, the mean log probability of its own class. [Y].
+
+    Where `margin` sees only the nearest rival, this counts them all. With no descriptions, give each plain prompt.
+    """
+    counts = torch.tensor([len(each) for each in described])
+    owners = torch.repeat_interleave(counts)
+    blocks = inference.score_blocks(torch.cat(list(described)), plain, TEXT_SCALE)
+    own = torch.cat([scores.log_softmax(1).gather(1, owners[rows, None])[:, 0] for rows, scores in blocks])
+    return torch.zeros(len(plain)).index_add_(0, owners, own) / counts
+
+
+def agreement(plain: Tensor, described: Sequence[Tensor]) -> Tensor:
+    """The cosine between how a class's name differs from the mean name, and its descriptions from theirs. [Y]."""
+    descriptions = centres(described)
+    return F.cosine_similarity(plain - plain.mean(0), descriptions - descriptions.mean(0))
+
+
+def familiarity(plain: Tensor, named: Sequence[Tensor], nameless: Sequence[Tensor]) -> Tensor:
+    """`recognition`, plus the name's `agreement` with its descriptions, both with the name in them and without. [Y].
+
+    A name that CLIP hardly knows is swamped by the details beside it, and does not point where they do.
+    """
+    return recognition(plain, named) + NAMED_WEIGHT * agreement(plain, named) + agreement(plain, nameless)
+
+
+def expected_recall(scores: Tensor) -> Tensor:
+    """From unlabelled images: each class's accuracy, if balanced probabilities were the truth. [X, Y] to [Y].
+
+    Balancing assumes that the classes are equally common. It hands a neglected class the images that suit it best.
+    """
+    truth = refinements.log_balanced(scores, strength=1).softmax(0)  # each class's distribution over the images
+    predictions = scores.argmax(1)
+    return torch.zeros(scores.shape[1]).index_add_(0, predictions, truth.gather(1, predictions[:, None])[:, 0])
 
 
 def analogy(words: Tensor, start: int, plus: int, minus: int) -> Tensor:

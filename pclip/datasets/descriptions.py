@@ -1,32 +1,75 @@
-"""Descriptions of classes: TOML files with a list for each class. The built-in ones are in `data/descriptions/`."""
+"""More text about classes: TOML files with a list of descriptions, or of subclasses, for each class."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from pclip.datasets.labels import class_name
 from pclip.datasets.vocabularies import read_toml
-from pclip.errors import PclipError
+from pclip.errors import PclipError, unknown
+from pclip.factors import repeated
 from pclip.paths import DATA
 
 Descriptions = dict[str, list[str]]
 
-BUILT_IN = {path.stem.removeprefix("cub-"): path for path in sorted((DATA / "descriptions").glob("*.toml"))}
+EXAMPLES = {"descriptions": 'robin = ["a red breast", "a thin bill"]', "subclasses": 'dog = ["beagle", "poodle"]'}
 
 
 def read_descriptions(source: str | Path) -> Descriptions:
-    """A built-in set, which describes CUB's species, or a file."""
-    path, entries = read_toml(source, BUILT_IN, "set of descriptions", 'robin = ["a red breast", "a thin bill"]')
+    """A file, or a built-in set: `model-written` or `attributes` for CUB's species, or `imagenet-captions`."""
+    return _read(source, "descriptions")
+
+
+def read_subclasses(source: str | Path) -> dict[str, list[str]]:
+    """A file, or the built-in `waterbirds`."""
+    return _read(source, "subclasses")
+
+
+def for_classes(descriptions: Mapping[str, Sequence[str]], classes: Sequence[str]) -> list[list[str]]:
+    """Each class's descriptions, whatever the case of its name, and with underscores for spaces or not."""
+    known = _by_key(descriptions, "descriptions")
+    if missing := [name for name in classes if _key(name) not in known]:
+        raise PclipError(f"Every class needs descriptions, and {len(missing)} have none, such as {missing[0]!r}.")
+    return [known[_key(name)] for name in classes]
+
+
+def subclasses_of(subclasses: Mapping[str, Sequence[str]], classes: Sequence[str]) -> list[list[str]]:
+    """Each class's subclasses, with names matched in the same way. A class that has none stands for itself."""
+    known = _by_key(subclasses, "subclasses")
+    if not known:
+        return [[name] for name in classes]
+    if strangers := known.keys() - map(_key, classes):
+        raise unknown("class with subclasses:", min(strangers), classes)
+    kinds = [known.get(_key(name), [name]) for name in classes]
+    if twice := repeated(
+        kind for each in {_key(n): k for n, k in zip(classes, kinds, strict=True)}.values() for kind in each
+    ):
+        raise PclipError(f"{twice[0]!r} is among the subclasses twice, or is both a subclass and a class.")
+    return kinds
+
+
+def _read(source: str | Path, kind: str) -> dict[str, list[str]]:
+    built_in = {path.stem.removeprefix("cub-"): path for path in sorted((DATA / kind).glob("*.toml"))}
+    path, entries = read_toml(source, built_in, f"set of {kind}", EXAMPLES[kind])
+    if not entries:
+        raise PclipError(f"{path} has no {kind}. Write lines like {EXAMPLES[kind]}.")
+    return _checked(entries, kind, f"{path}: ")
+
+
+def _checked(entries: Mapping[str, Sequence[str]], kind: str, where: str = "") -> dict[str, list[str]]:
+    if not isinstance(entries, Mapping):
+        raise PclipError(f"Give {kind} as a mapping from each class to a list. read_{kind}() reads a file into one.")
     for name, texts in entries.items():
-        if not (isinstance(texts, list) and texts and all(isinstance(text, str) and text.strip() for text in texts)):
-            raise PclipError(f'{path}: {name!r} needs a list of descriptions, like ["a red breast"], not {texts!r}.')
+        if not (isinstance(texts, list | tuple) and texts and all(isinstance(t, str) and t.strip() for t in texts)):
+            raise PclipError(f"{where}{name!r} needs a list of {kind}, as in {EXAMPLES[kind]}, not {texts!r}.")
     return {name: [text.strip() for text in texts] for name, texts in entries.items()}
 
 
-def for_classes(descriptions: Descriptions, classes: Sequence[str]) -> list[list[str]]:
-    """Each class's descriptions, whatever the case of its name, and with underscores for spaces or not."""
-    known: Descriptions = {}
-    for name, texts in descriptions.items():
-        known.setdefault(class_name(name).casefold(), []).extend(texts)
-    if missing := [name for name in classes if class_name(name).casefold() not in known]:
-        raise PclipError(f"Every class needs descriptions, and {len(missing)} have none, such as {missing[0]!r}.")
-    return [known[class_name(name).casefold()] for name in classes]
+def _key(name: str) -> str:
+    return class_name(name).casefold()
+
+
+def _by_key(entries: Mapping[str, Sequence[str]], kind: str) -> dict[str, list[str]]:
+    known: dict[str, list[str]] = {}
+    for name, texts in _checked(entries, kind).items():
+        known.setdefault(_key(name), []).extend(texts)
+    return known

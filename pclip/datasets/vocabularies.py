@@ -49,13 +49,12 @@ def read_factors(given: str) -> list[Factor]:
 
 
 def resolve_factors(factors: Factors) -> list[Factor]:
-    """Factors as given, with names looked up in the general vocabulary (the paper's Table 5)."""
+    """Factors as given, with names looked up in the general vocabulary (the paper's Table 5), or `all` of it."""
 
-    def look_up(name: str) -> Factor:
-        (factor,) = read_vocabulary(only=[name]).values()
-        return factor
+    def look_up(name: str) -> Iterable[Factor]:
+        return read_vocabulary(only=[] if str(name).strip().casefold() == "all" else [name]).values()
 
     if isinstance(factors, Mapping):
         return [each if isinstance(each, Factor) else Factor(name, each) for name, each in factors.items()]
     given = [factors] if isinstance(factors, str | Factor) else () if factors is None else factors
-    return [factor if isinstance(factor, Factor) else look_up(factor) for factor in given]
+    return [factor for each in given for factor in ([each] if isinstance(each, Factor) else look_up(each))]

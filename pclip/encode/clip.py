@@ -110,10 +110,16 @@ class Clip:
         return self._encode_images(files.as_list(images), preprocessing, transform, None)[0]
 
     def encode_readable(
-        self, images: Source | Iterable[Source], on_error: Callable[[BadImage], object] | None
+        self, images: Source | Iterable[Source], on_error: Callable[[BadImage], object] | None, crops: int = 1
     ) -> tuple[Tensor, list[int]]:
-        """The embeddings and positions of the images that can be read. `on_error` gets each other one's error."""
-        return self._encode_images(files.as_list(images), "clip", None, on_error)
+        """The embeddings and positions of the images that can be read. `on_error` gets each other one's error.
+
+        With several `crops`, an embedding is the normalised mean of that many views.
+        """
+        sources = files.as_list(images)
+        embeddings, kept = self._encode_images(sources, "clip", None, on_error)
+        others = [self.encode_images([sources[row] for row in kept], view) for view in pixels.CROPS[1:crops]]
+        return F.normalize(sum(others, embeddings), dim=-1) if others else embeddings, kept
 
     def _encode_images(
         self,

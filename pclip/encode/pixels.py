@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 
 import torch
-from PIL import Image
+from open_clip import OPENAI_DATASET_MEAN
+from PIL import Image, ImageOps
 from torch import Tensor
 from torchvision import transforms
 
@@ -14,12 +15,33 @@ from pclip.errors import unknown
 Preprocess = Callable[[Image.Image], Tensor]
 
 IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+CROPS = ("clip", "padded", "zoomed", "squashed")  # the views that `Classifier(crops=...)` averages, in its order
+ZOOM = 0.55  # of the shorter side
+BICUBIC = Image.Resampling.BICUBIC
+
+
+def zoomed(image: Image.Image, size: int) -> Image.Image:
+    """A square from the middle, enlarged."""
+    (width, height), side = image.size, ZOOM * min(image.size)
+    return image.resize(
+        (size, size), BICUBIC, ((width - side) / 2, (height - side) / 2, (width + side) / 2, (height + side) / 2)
+    )
+
+
+def padded(image: Image.Image, size: int) -> Image.Image:
+    """The whole picture in its own shape, on a neutral square."""
+    scale = size / max(image.size)
+    small = image.resize((max(1, round(image.width * scale)), max(1, round(image.height * scale))), BICUBIC)
+    return ImageOps.pad(small, (size, size), color=tuple(round(255 * mean) for mean in OPENAI_DATASET_MEAN))
 
 
 def preprocessing(name: str, own: Preprocess, size: int) -> Preprocess:
     """The named preprocessing. `clip` is `own`, the one that came with the model, which takes `size` pixels."""
-    named = {
+    named: dict[str, Preprocess] = {
         "clip": own,
+        "padded": lambda image: own(padded(image, size)),
+        "zoomed": lambda image: own(zoomed(image, size)),
+        "squashed": lambda image: own(ImageOps.mirror(image.resize((size, size), BICUBIC))),
         # As the paper's authors load Waterbirds: squashed to a square, and divided by the mean, not the deviation.
         "authors-waterbirds": transforms.Compose(
             [

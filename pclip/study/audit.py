@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import pandas as pd
+from torch import Tensor
 
 from pclip import inference, textspace
 from pclip.datasets.descriptions import Descriptions
@@ -13,7 +14,14 @@ from pclip.errors import PclipError
 from pclip.factors import class_names
 from pclip.study.class_scores import Space
 
+GENERIC = "object"
 MAX_CLASSES = 25_000  # above ImageNet-21k, and 2.5 GB of cosines
+
+
+def from_text(space: Space, descriptions: Descriptions | None) -> Tensor:
+    if descriptions is None:
+        return textspace.recognition(space.plain, space.plain.split(1))
+    return textspace.familiarity(space.plain, space.described(descriptions), space.described(descriptions, named=False))
 
 
 def audit(
@@ -25,23 +33,21 @@ def audit(
 ) -> pd.DataFrame:
     """`class`, `score` and `nearest`, hardest first. The score is the best that what is given allows.
 
-    It is `textspace.confidence` with images, else `margin` with descriptions, else `nearest_distance`.
+    It is `textspace.expected_recall` with images, else `familiarity` with descriptions, else `recognition`.
     """
     if len(names := class_names(classes)) > MAX_CLASSES:
         raise PclipError(f"There are {len(names):,} classes, and the limit is {MAX_CLASSES:,}.")
     if images and descriptions is not None:
         raise PclipError("Give images or descriptions, and not both. Images predict better.")
-    space = Space(clip, names, "object")
+    space = Space(clip, names, GENERIC)
     plain = space.plain
     if images:
         vectors, _ = clip.encode_readable(images, on_error)
         if len(vectors) < len(names):
             raise PclipError(f"{len(vectors)} images are too few for {len(names)} classes. Give several for each.")
-        scores = textspace.confidence(inference.clip_scores(vectors, plain, clip.logit_scale).softmax(1))
-    elif descriptions is not None:
-        scores = textspace.margin(plain, space.described(descriptions))
+        scores = textspace.expected_recall(inference.clip_scores(vectors, plain, clip.logit_scale))
     else:
-        scores = textspace.nearest_distance(plain)
+        scores = from_text(space, descriptions)
     nearest = [names[i] for i in textspace.nearest_class(plain)]
     table = pd.DataFrame({"class": names, "score": scores.tolist(), "nearest": nearest})
     return table.sort_values("score", kind="stable", ignore_index=True)

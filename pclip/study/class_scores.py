@@ -11,7 +11,7 @@ from pclip import textspace
 from pclip.datasets.descriptions import Descriptions, for_classes
 from pclip.encode.clip import Clip
 from pclip.errors import PclipError
-from pclip.factors import PLACEHOLDER
+from pclip.factors import PLACEHOLDER, as_template
 from pclip.paths import DATA
 
 PLAIN_STEM = "a photo of a {class}"  # the post's, which has no full stop
@@ -45,9 +45,9 @@ class Space:
 
     def described(self, descriptions: Descriptions, named: bool = True) -> Sequence[Tensor]:
         """Each class's `a photo of a {class} with {description}`."""
-        each, stem = for_classes(descriptions, self.classes), self.stem.removesuffix(".")
+        each = for_classes(descriptions, self.classes)
         texts = [
-            f"{stem.replace(PLACEHOLDER, name if named else self.generic)} with {description}"
+            as_template(description, self.stem).replace(PLACEHOLDER, name if named else self.generic)
             for name, own in zip(self.classes, each, strict=True)
             for description in own
         ]

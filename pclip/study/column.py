@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from pclip.classifier import Classifier
+from pclip.classifier import Classifier, Method
 from pclip.datasets.layouts import OWN
 from pclip.datasets.vocabularies import read_vocabulary
 from pclip.encode.bundle import Embedded
 from pclip.errors import PclipError
-from pclip.factors import SINGLE_TEMPLATE, Factor, prompts_a_class
+from pclip.factors import SINGLE_TEMPLATE, Factor, compositions, prompts_a_class
 from pclip.study import embeddings, sheet
 from pclip.study.claims import STAND_INS
 from pclip.study.groups import PERCEPTION
@@ -44,10 +44,15 @@ def label(factors: Sequence[Factor]) -> str:
 
 
 @lru_cache(maxsize=1)
-def _classifier(model: str, classes: tuple[str, ...], templates: tuple[str, ...], values: Descriptions) -> Classifier:
+def _classifier(
+    model: str, classes: tuple[str, ...], templates: tuple[str, ...], values: Descriptions, additive: bool = False
+) -> Classifier:
     """Kept for the next row, which often has the same prompts."""
     factors = {f"factor {i}": dict(enumerate(each)) for i, each in enumerate(values)}
-    return Classifier(embeddings.model(model), classes, factors, templates=templates, allow_duplicates=True)
+    method: Method = "additive" if additive else "two-step"
+    return Classifier(
+        embeddings.model(model), classes, factors, templates=templates, method=method, allow_duplicates=True
+    )
 
 
 class Column:
@@ -90,9 +95,10 @@ class Column:
             return None, NOT_RUN
         values = tuple(tuple(factor.values.values()) for factor in factors)
         described = {"templates": list(templates), "descriptions": values, **options}
+        additive = options.get("method") == "additive"
 
         def compute() -> tuple[Outcomes, dict[str, Any]]:
-            classifier = _classifier(self.settings.model, data.labels.classes, tuple(templates), values)
+            classifier = _classifier(self.settings.model, data.labels.classes, tuple(templates), values, additive)
             predictions = classifier.with_options(**options).infer(data.embeddings).predictions.numpy()
             outcomes = {"files": data.labels.files, "groups": data.labels.groups, "predictions": predictions}
             provenance = {"embeddings": data.provenance, "text_precision": classifier.clip.text_precision}
@@ -100,7 +106,10 @@ class Column:
 
         if (key := json.dumps(described, sort_keys=True)) not in self._known:
             found: Outcomes | None
-            if len(data.labels.classes) * prompts_a_class(templates, factors) <= self.most_prompts:
+            if (
+                len(data.labels.classes) * prompts_a_class(templates, *compositions(factors, additive))
+                <= self.most_prompts
+            ):
                 found, origin = compute()[0], COMPUTED
             elif self.settings.key().split == OWN:  # nothing of a user's own images is kept in the project
                 found, origin = (compute()[0], COMPUTED) if self.settings.recompute else (None, NOT_RUN)

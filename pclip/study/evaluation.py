@@ -1,17 +1,19 @@
-"""`pclip evaluate`: the book's four methods, compared on any labelled images."""
+"""`pclip evaluate`: the book's four methods, and a user's refinements, compared on any labelled images."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pclip import stats
-from pclip.classifier import Classifier
+from pclip.classifier import Classifier, Method
 from pclip.datasets.labels import Labels
 from pclip.datasets.layouts import OWN, open_split, sample_rows
 from pclip.datasets.own import read_own
+from pclip.datasets.vocabularies import resolve_factors
 from pclip.encode.bundle import Embedded, Key
 from pclip.encode.clip import Clip, imagenet_templates
 from pclip.encode.files import BadImage
@@ -26,6 +28,7 @@ from pclip.study.results import Row
 from pclip.study.sheet import Measured, Sheet, over
 
 DRAWS = 5
+REFINED = "with your refinements"
 SHOWN = ["metric", "method", "group", "value", "low", "high", "n"]
 
 
@@ -42,6 +45,7 @@ def compare(outcomes: dict[str, Measured], labels: Labels, sheet: Sheet) -> Iter
         (PERCEPTION, ENSEMBLE),
         (PERCEPTION, MEANINGLESS),
     ]
+    pairs += [(REFINED, ENSEMBLE)] * (REFINED in outcomes)
     values = {name: np.asarray(measured.values) for name, measured in outcomes.items()}
     for name, measured in outcomes.items():
         yield sheet.row(
@@ -59,7 +63,7 @@ def compare(outcomes: dict[str, Measured], labels: Labels, sheet: Sheet) -> Iter
                 outcomes[first], "worst_group_gain", stats.widened(gain, sizes.min()), method=over(first, second)
             )
         for group in names.tolist():
-            for name in SINGLE, ENSEMBLE, PERCEPTION:
+            for name in (name for name in outcomes if name != MEANINGLESS):
                 yield sheet.row(outcomes[name], "accuracy", stats.accuracy(values[name][groups == group]), group=group)
 
 
@@ -83,11 +87,13 @@ def _check_target(target: str, key: Key, classes: Sequence[str]) -> None:
 def evaluate(
     target: str,
     model: str,
-    factors: Sequence[Factor],
+    factors: Sequence[Factor] | None = None,
     *,
     classes: Sequence[str] = (),
-    template: str = SINGLE_TEMPLATE,
+    template: str | None = None,
+    method: Method = "two-step",
     temperature: float = 1.0,
+    refinements: Mapping[str, Any] | None = None,
     images: int | None = None,
     source: str = "bundle",
     precision: str | None = None,
@@ -96,30 +102,41 @@ def evaluate(
     """Rows of results for a named set, a folder of class folders, or a table.
 
     A named set comes from the bundle if that has it and `source` allows, and otherwise from the user's copy.
+    `refinements`, which are `Classifier`'s, add a fifth method: what `pclip classify` does with the same arguments.
     """
     key = embeddings.key_for(target, None, model)
     _check_target(target, key, classes)
-    if not factors:
+    if not (inferred := resolve_factors("background" if factors is None else factors)):
         raise PclipError("Name at least one factor, or there is no PerceptionCLIP to compare.")
-    data = embeddings.embeddings_for(key, source, images) if key.split != OWN and source != "images" else None
-    if data is None:
+    crops = (refinements or {}).get("crops", 1)
+    bundled = key.split != OWN and source != "images" and crops == 1
+    if (data := embeddings.embeddings_for(key, source, images) if bundled else None) is None:
         folder, labels = read_own(Path(target).expanduser(), classes) if classes else open_split(key.dataset, key.split)
         labels = labels.select(sample_rows(key.dataset, labels.files, images))
     clip, names = embeddings.model(key.model, precision), (data.labels if data else labels).classes
 
-    def classifier(factors: Sequence[Factor] = (), templates: Sequence[str] = (template,)) -> Classifier:
-        return Classifier(clip, names, factors, templates=templates, temperature=temperature, allow_duplicates=True)
+    def classifier(factors: Sequence[Factor] | None, templates: Any = template, **options: Any) -> Classifier:
+        options |= {"method": method, "temperature": temperature} if factors else {}
+        return Classifier(clip, names, factors, templates=templates, allow_duplicates=True, **options)
 
     # The prompts go first, so that one which is too long is found before the images' turn.
-    methods = {PERCEPTION: classifier(factors), SINGLE: classifier(), ENSEMBLE: classifier((), imagenet_templates())}
+    methods = {
+        SINGLE: classifier([], SINGLE_TEMPLATE if template is None else template),
+        PERCEPTION: classifier(inferred),
+        ENSEMBLE: classifier([], imagenet_templates()),
+    } | ({REFINED: classifier(factors, **refinements)} if refinements else {})
     data = data or readable(clip, folder, labels, on_error)
 
     def correct(classifier: Classifier) -> np.ndarray:
-        return classifier.infer(data.embeddings).predictions.numpy() == data.labels.labels
+        vectors = data.embeddings
+        if classifier.crops > 1:
+            vectors, _ = clip.encode_readable([folder / file for file in data.labels.files], None, classifier.crops)
+        return classifier.infer(vectors).predictions.numpy() == data.labels.labels
 
     found = {name: correct(methods.pop(name)) for name in (SINGLE, ENSEMBLE, PERCEPTION)}
-    found[MEANINGLESS] = np.stack([correct(classifier(scrambled(factors, draw))) for draw in range(DRAWS)])
+    found[MEANINGLESS] = np.stack([correct(classifier(scrambled(inferred, draw))) for draw in range(DRAWS)])
+    found |= {name: correct(each) for name, each in methods.items()}
     outcomes = {name: Measured(name, values) for name, values in found.items()}
     table = results.as_table(compare(outcomes, data.labels, Sheet("beyond", target, key.model, 0)))
-    table["factor"], table.attrs["classes"] = label(factors), names
+    table["factor"], table.attrs["classes"] = label(inferred), names
     return table

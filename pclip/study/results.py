@@ -13,7 +13,7 @@ KEYS = ["table", "dataset", "model", "protocol", "method", "factor", "group", "t
 COLUMNS = ["claim", *KEYS, "value", "low", "high", "n", "published", "origin"]
 NUMBERS = {"n": "Int64"} | dict.fromkeys(["temperature", "value", "low", "high", "published"], "float64")
 GAINS = ["gain", "worst_group_gain"]
-SIGNED = [*GAINS, "score_gain", "saliency_gain", "bias"]  # the metrics that are differences
+SIGNED = [*GAINS, "score_gain", "saliency_gain", "spearman_gain", "bias"]  # the metrics that are differences
 COMPUTED, RECORDED, NOT_RUN = "computed", "recorded", "not run"
 
 Row = dict[str, Any]

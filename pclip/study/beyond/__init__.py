@@ -1,0 +1,1 @@
+"""Our own methods, measured: a module for each question. `pclip book beyond` runs them."""
