@@ -33,7 +33,8 @@ if job == "audit":
     plain = texts([f"a photo of a {name}" for name in Path(path).read_text().splitlines()])
     print((plain @ plain.T).fill_diagonal_(-1).max(1))
 elif job == "classify":
-    prompts = texts([f"a photo of a {name}." for name in more[0].split(",")])
+    templates = open_clip.OPENAI_IMAGENET_TEMPLATES
+    prompts = open_clip.build_zero_shot_classifier(model, open_clip.tokenize, more[0].split(","), templates).T
     print((100 * images(sorted(Path(path).rglob("*.jpg"))) @ prompts.T).softmax(1).max(1))
 else:  # only the encoding, which flatters it a little
     print((images(sorted(Path(path).rglob("*.jpg"))) @ texts(json.loads(Path(more[0]).read_text())).T).shape)

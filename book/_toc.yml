@@ -10,6 +10,7 @@ parts:
       - file: tables
       - file: robustness
       - file: text-space
+      - file: beyond
       - file: your-data
   - caption: Manual
     chapters:

@@ -45,6 +45,7 @@ def run(arguments):
 #
 # `pclip classify` takes files or folders, and your classes. Here is a folder with three photographs. With `--factors`,
 # it also reports the context that it inferred. `--report sheet.html` would add a contact sheet to look through.
+# Without factors it averages the 80 templates, and [its refinements](commands.md#refinements) can do better still.
 
 # %%
 run("classify photos --classes cat,coffee,rocket --factors background")
@@ -65,9 +66,10 @@ say(
 run("audit --classes crow,raven,robin,penguin,submarine")
 
 # %% [markdown]
-# From names alone, the score is the distance to the nearest class. [The text-space chapter](text-space.ipynb) measures
-# how far to trust it, on birds and on ImageNet. It also measures the two other scores: the margin, which you get with
-# `--descriptions`, and the confidence, with `--images` and a folder of unlabelled photographs.
+# The score ranks the classes, and is no estimate of accuracy.
+# [The previous chapter](beyond.ipynb#which-classes-will-be-hard)
+# measures how far to trust it. It does better with `--descriptions`, and far better with `--images` and a folder of
+# unlabelled photographs.
 #
 # ## Does the method help?
 #

@@ -192,6 +192,39 @@ class Classifier:
         images = self._prepared(embeddings)
         return self._pooled(inference.clip_scores(images, self.prompt_embeddings, self.clip.logit_scale))
 
+    def _set_options(
+        self,
+        method: Method,
+        temperature: float,
+        top_k: int | None,
+        generic: str | None,
+        ignore: Iterable[str],
+        crops: int,
+        balance: bool,
+    ) -> None:
+        if method not in get_args(Method):
+            raise unknown("method", method, get_args(Method))
+        if (method == "additive") != self._additive:
+            raise PclipError("The additive method has prompts of its own, so make a new Classifier.")
+        if self._additive and not self.factors:
+            raise PclipError("The additive method needs factors, such as all.")
+        check_temperature(temperature)
+        if top_k is not None and not (isinstance(top_k, Integral) and top_k >= 1):
+            raise PclipError(f"top_k must be a whole number of 1 or more, not {top_k!r}.")
+        if method != "two-step" and (temperature != 1 or top_k or generic is not None):
+            raise PclipError(f"The {method} method takes no temperature, top_k or generic. Use method='two-step'.")
+        if crops not in range(1, len(CROPS) + 1):
+            raise PclipError(f"crops must be a whole number from 1 to {len(CROPS)}, not {crops!r}.")
+        things = [ignore] if isinstance(ignore, str) else list(ignore)
+        if things and not (2 <= len(things) <= MOST_IGNORED and all(isinstance(each, str) for each in things)):
+            raise PclipError(
+                f"ignore removes the differences between things, so name from 2 to {MOST_IGNORED} of them."
+            )
+        self.method, self.temperature, self.top_k, self.generic = method, temperature, top_k, generic
+        self.ignore, self.crops, self.balance = things, int(crops), balance
+        self._generic_embeddings = None if generic is None else self._embed([generic], [self.templates])[0]
+        self._ignored_embeddings = self.clip.encode_text(prompt(SINGLE_TEMPLATE, t) for t in things) if things else None
+
     def _prepared(self, embeddings: Tensor) -> Tensor:
         """Float32 unit rows on the CPU, whichever library or device they came from, less what is to be ignored."""
         embeddings = torch.as_tensor(embeddings).detach().to("cpu", torch.float32)
@@ -263,39 +296,6 @@ class Classifier:
                 embeddings[rows] = means.unflatten(0, (len(rows), -1))
                 bar.update(len(rows))
         return embeddings
-
-    def _set_options(
-        self,
-        method: Method,
-        temperature: float,
-        top_k: int | None,
-        generic: str | None,
-        ignore: Iterable[str],
-        crops: int,
-        balance: bool,
-    ) -> None:
-        if method not in get_args(Method):
-            raise unknown("method", method, get_args(Method))
-        if (method == "additive") != self._additive:
-            raise PclipError("The additive method has prompts of its own, so make a new Classifier.")
-        if self._additive and not self.factors:
-            raise PclipError("The additive method needs factors, such as all.")
-        check_temperature(temperature)
-        if top_k is not None and not (isinstance(top_k, Integral) and top_k >= 1):
-            raise PclipError(f"top_k must be a whole number of 1 or more, not {top_k!r}.")
-        if method != "two-step" and (temperature != 1 or top_k or generic is not None):
-            raise PclipError(f"The {method} method takes no temperature, top_k or generic. Use method='two-step'.")
-        if not (isinstance(crops, Integral) and 1 <= crops <= len(CROPS)):
-            raise PclipError(f"crops must be a whole number from 1 to {len(CROPS)}, not {crops!r}.")
-        things = [ignore] if isinstance(ignore, str) else list(ignore)
-        if things and not (2 <= len(things) <= MOST_IGNORED and all(isinstance(each, str) for each in things)):
-            raise PclipError(
-                f"ignore removes the differences between things, so name from 2 to {MOST_IGNORED} of them."
-            )
-        self.method, self.temperature, self.top_k, self.generic = method, temperature, top_k, generic
-        self.ignore, self.crops, self.balance = things, crops, balance
-        self._generic_embeddings = None if generic is None else self._embed([generic], [self.templates])[0]
-        self._ignored_embeddings = self.clip.encode_text(prompt(SINGLE_TEMPLATE, t) for t in things) if things else None
 
 
 def check_temperature(temperature: float) -> None:

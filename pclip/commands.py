@@ -86,7 +86,7 @@ def evaluate(args: argparse.Namespace) -> None:
 
     factors = None if args.factors is None else read_factors(args.factors)
     names = "template", "method", "temperature", "images", "source", "precision"
-    options = {name: getattr(args, name) for name in names} | {"refinements": refinements(args)}
+    options: dict[str, Any] = {name: getattr(args, name) for name in names} | {"refinements": refinements(args)}
     classes = [] if args.classes is None else class_names(read_names(args.classes))
     with collecting_bad_images() as bad:
         from pclip.study import evaluation

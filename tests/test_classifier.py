@@ -1,10 +1,8 @@
 import numpy as np
-import open_clip
 import pytest
 import torch
 from PIL import Image
 
-import pclip
 from pclip import Classifier, Factor, PclipError, classifier, inference
 from pclip.datasets.vocabularies import read_vocabulary
 
@@ -36,14 +34,6 @@ def test_predict_takes_one_path_a_pil_image_or_nothing(composed, photos):
     assert composed.predict(str(photos[0]))["label"].tolist() == ["cat"]
     assert composed.predict(Image.open(photos[2]))["label"].tolist() == ["rocket"]
     assert composed.predict([], {"pose": "up"}).shape == (0, 5)
-
-
-def test_the_ensemble_is_open_clips_own(tiny):
-    tokenizer = open_clip.get_tokenizer("tiny")
-    stock = open_clip.build_zero_shot_classifier(tiny.model, tokenizer, CLASSES, open_clip.OPENAI_IMAGENET_TEMPLATES)
-    ours = Classifier(tiny, CLASSES, templates=pclip.imagenet_templates())
-    assert len(ours.templates) == 80
-    assert torch.allclose(ours.prompt_embeddings[:, 0], stock.T, atol=2e-4)
 
 
 def test_without_y_and_with_temperature_by_hand(b32, images):

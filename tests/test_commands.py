@@ -47,7 +47,9 @@ def test_classify_agrees_with_stock_open_clip_whatever_the_company(run, b32, pho
     image, texts = b32.model.encode_image(b32.preprocess(Image.open(photos[0]))[None]), b32.model.encode_text(tokens)
     expected = (100 * torch.cosine_similarity(image, texts)).softmax(0).max().item()
     for paths in "photos", "photos/chelsea.jpg":
-        first = table(run(f"classify {paths} --classes cat,lynx --format csv")[1]).iloc[0]
+        first = table(
+            run(f"classify {paths} --classes cat,lynx --format csv --template", "a photo of a {class}.")[1]
+        ).iloc[0]
         assert first.probability == pytest.approx(expected, abs=0.01)
 
 
@@ -106,6 +108,30 @@ def test_evaluate_on_the_bundle_agrees_with_the_reference(run, tmp_path):
     assert one(rows, method="PerceptionCLIP over single template", metric="worst_group_gain").low > 0
 
 
+def test_classify_passes_on_its_refinements(run, b32, photos, tmp_path):
+    (tmp_path / "s.toml").write_text('thing = ["cup", "rocket"]')
+    (tmp_path / "d.toml").write_text('cat = ["whiskers"]\ncup = ["a {class} of tea"]\nrocket = ["fins"]')
+    options = {
+        "subclasses": {"thing": ["cup", "rocket"]},
+        "descriptions": {"cat": ["whiskers"], "cup": ["a {class} of tea"], "rocket": ["fins"]},
+    }
+    arguments = "--subclasses s.toml --descriptions d.toml --ignore day,night --crops 2 --balance"
+    for typed, given in ("", {}), (arguments, options | {"ignore": ["day", "night"], "crops": 2, "balance": True}):
+        rows = table(run(f"classify photos --classes cat,thing --format csv {typed}")[1])
+        expected = pclip.Classifier(b32, ["cat", "thing"], **given).predict(photos)
+        assert rows["probability"].tolist() == pytest.approx(expected["probability"].tolist(), abs=1e-3)
+    assert rows["label"].tolist() == ["cat", "thing", "thing"]
+
+
+def test_evaluate_adds_the_refinements_as_a_fifth_method(run, tmp_path):
+    (tmp_path / "s.toml").write_text('cat = ["space shuttle"]\nrocket = ["kitten"]')
+    rows = table(
+        run("evaluate sorted --subclasses s.toml --crops 2 --factors art,tool --method additive --format csv")[1]
+    )
+    assert one(rows, method="with your refinements over 80 templates").value == pytest.approx(-66.67, abs=0.1)
+    assert one(rows, method="PerceptionCLIP", metric="accuracy").value == 100
+
+
 def test_audit_with_each_kind_of_evidence(run, tmp_path):
     rows = table(run("audit --classes submarine,crow,raven --format csv")[1])
     assert rows[["class", "nearest"]].to_numpy().tolist()[:2] == [["crow", "raven"], ["raven", "crow"]]
@@ -130,6 +156,8 @@ def test_audit_with_each_kind_of_evidence(run, tmp_path):
             "art,tool,quality,background,medium,condition,quantity,perspective,illumination,orientation",
             "limit is",
         ),
+        ("classify photos --classes a,b --factors all", "additive method"),
+        ("classify photos --classes a,b --subclasses gone.toml", "Cannot read"),
         ("evaluate photos", "has no label"),
         ("evaluate sorted --classes cat,rocket", "is no class"),
         ("evaluate nowhere/t.csv", "no folder or file"),

@@ -52,3 +52,16 @@ def test_a_sample_is_weighted_back_to_its_population():
     correct, groups = np.array([1, 1, 1, 1, 0, 0, 0, 1]), np.repeat(["big", "small"], 4)
     level = stats.Bootstrap(correct, correct, groups, population={"small": 4, "big": 96}).level(stats.average)
     assert (level.value, level.n) == (pytest.approx(97), 8)
+
+
+def test_a_gain_in_spearman_is_paired():
+    truth, noise, more = np.random.default_rng(0).normal(size=(3, 80))
+    better, worse = truth + noise, truth + 1.2 * noise + 0.1 * more
+
+    def gain(a, b, y):
+        return scipy.stats.spearmanr(a, y)[0] - scipy.stats.spearmanr(b, y)[0]
+
+    ours, rng = stats.spearman_gain(better, worse, truth), np.random.default_rng(1)
+    resampled = [gain(better[rows], worse[rows], truth[rows]) for rows in rng.integers(80, size=(500, 80))]
+    assert ours.value == pytest.approx(gain(better, worse, truth))
+    assert ours[1:3] == pytest.approx(np.percentile(resampled, [2.5, 97.5]), abs=0.012)

@@ -134,3 +134,9 @@ def test_a_paired_gain_is_as_narrow_as_the_bootstraps_on_plenty_of_data():
 def test_a_mean_gain_admits_doubt_where_nothing_differed_and_is_otherwise_the_bootstraps():
     assert stats.mean_gain([BEFORE[:40]] * 3, BEFORE[:40]) == pytest.approx(stats.paired_gain(BEFORE[:40], BEFORE[:40]))
     assert stats.mean_gain(AFTER, BEFORE) == pytest.approx(stats.mean(100.0 * AFTER - 100.0 * BEFORE))
+
+
+def test_fixed_draws_add_no_uncertainty_of_their_own():
+    outcomes, groups = np.array([[True] * 50, [False] * 50]), ["all"] * 50
+    assert stats.Bootstrap(outcomes, outcomes, groups, fixed_draws=True).level(stats.average)[:3] == (50, 50, 50)
+    assert stats.Bootstrap(outcomes, outcomes, groups).level(stats.average)[:3] == (50, 0, 100)

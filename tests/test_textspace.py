@@ -8,9 +8,10 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
+from scipy.special import log_softmax
 from torch.nn.functional import normalize
 
-from pclip import textspace
+from pclip import inference, textspace
 
 
 def unit(*shape, seed):
@@ -69,3 +70,28 @@ def test_a_perfect_analogy_is_solved():
     man, woman, king, queen = normalize(torch.tensor([[1.0, 0, 1, 0], [0, 1, 1, 0], [1, 0, 0, 1], [0, 1, 0, 1]]))
     cosines = textspace.analogy(torch.stack([man, woman, king, queen]), 0, 3, 2)
     assert cosines.tolist() == pytest.approx([0.5, 1, 0, 0.5], abs=1e-6)
+
+
+def test_recognition_is_the_mean_log_probability_of_the_own_class(monkeypatch):
+    monkeypatch.setattr(inference, "BLOCK_SIZE", 8)
+    generator = torch.Generator().manual_seed(0)
+    plain, *described = (normalize(torch.randn(rows, 6, generator=generator)) for rows in (4, 3, 1, 5, 2))
+    expected = [log_softmax(20 * each.numpy() @ plain.numpy().T, 1)[:, y].mean() for y, each in enumerate(described)]
+    assert textspace.recognition(plain, described).tolist() == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_name_that_points_away_from_its_descriptions_is_unfamiliar():
+    plain = torch.eye(4)
+    nameless = plain[[0, 1, 3, 2]].split(1)
+    assert textspace.agreement(plain, nameless).tolist() == pytest.approx([1, 1, -1 / 3, -1 / 3], abs=1e-5)
+    scores = textspace.familiarity(plain, plain.split(1), nameless)
+    assert scores[:2].min() > scores[2:].max() + 1
+
+
+def test_expected_recall_finds_a_class_whose_images_go_elsewhere():
+    truth = torch.arange(3).repeat(10)
+    scores = 12.0 * torch.nn.functional.one_hot(truth) + torch.tensor([0, 0, -13.0])
+    scores[:, 0] += 0.5 * (truth == 2)
+    scores[[2, 5, 8], 2] += 3
+    assert (scores.argmax(1) == truth).view(10, 3).float().mean(0).tolist() == pytest.approx([1, 1, 0.3])
+    assert textspace.expected_recall(scores).tolist() == pytest.approx([1, 1, 0.3], abs=0.03)

@@ -15,17 +15,14 @@ from pclip.errors import unknown
 Preprocess = Callable[[Image.Image], Tensor]
 
 IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
-CROPS = ("clip", "padded", "zoomed", "squashed")  # the views that `Classifier(crops=...)` averages, in its order
-ZOOM = 0.55  # of the shorter side
 BICUBIC = Image.Resampling.BICUBIC
 
 
-def zoomed(image: Image.Image, size: int) -> Image.Image:
-    """A square from the middle, enlarged."""
-    (width, height), side = image.size, ZOOM * min(image.size)
-    return image.resize(
-        (size, size), BICUBIC, ((width - side) / 2, (height - side) / 2, (width + side) / 2, (height + side) / 2)
-    )
+def zoomed(image: Image.Image, size: int, share: float = 0.55) -> Image.Image:
+    """A square from the middle, of this share of the shorter side."""
+    (width, height), side = image.size, share * min(image.size)
+    box = (width - side) / 2, (height - side) / 2, (width + side) / 2, (height + side) / 2
+    return image.resize((size, size), BICUBIC, box)
 
 
 def padded(image: Image.Image, size: int) -> Image.Image:
@@ -35,13 +32,20 @@ def padded(image: Image.Image, size: int) -> Image.Image:
     return ImageOps.pad(small, (size, size), color=tuple(round(255 * mean) for mean in OPENAI_DATASET_MEAN))
 
 
+def squashed(image: Image.Image, size: int) -> Image.Image:
+    """The whole picture made square, and mirrored."""
+    return ImageOps.mirror(image.resize((size, size), BICUBIC))
+
+
+VIEWS: dict[str, Callable[[Image.Image, int], Image.Image]] = {"padded": padded, "zoomed": zoomed, "squashed": squashed}
+CROPS = ("clip", *VIEWS)  # the preprocessings that `Classifier(crops=...)` averages, in its order
+
+
 def preprocessing(name: str, own: Preprocess, size: int) -> Preprocess:
     """The named preprocessing. `clip` is `own`, the one that came with the model, which takes `size` pixels."""
     named: dict[str, Preprocess] = {
         "clip": own,
-        "padded": lambda image: own(padded(image, size)),
-        "zoomed": lambda image: own(zoomed(image, size)),
-        "squashed": lambda image: own(ImageOps.mirror(image.resize((size, size), BICUBIC))),
+        **dict.fromkeys(VIEWS, lambda image: own(VIEWS[name](image, size))),
         # As the paper's authors load Waterbirds: squashed to a square, and divided by the mean, not the deviation.
         "authors-waterbirds": transforms.Compose(
             [

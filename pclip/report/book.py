@@ -17,7 +17,7 @@ if not all(map(find_spec, ("jupyter_book", "jupytext", "papermill"))):
 
 import nbformat
 
-from pclip.report import chapters, execution, notebooks, origin, scoreboard
+from pclip.report import chapters, execution, headlines, notebooks, origin, scoreboard
 from pclip.report.output import as_csv
 
 MARKER = ".pclip-site"  # marks a folder as one that a build may write over
@@ -73,6 +73,7 @@ def render(executed: dict[str, nbformat.NotebookNode], repository: str | None, s
     table = results.as_table(row for run in runs.values() if run for row in run["rows"])
     (stage / "results.csv").write_text(as_csv(table), encoding="utf-8", newline="")
     (stage / "scoreboard.html").write_text(scoreboard.page(table, runs), encoding="utf-8")
+    (stage / "headlines.html").write_text(headlines.targets(table).data, encoding="utf-8")
     shutil.copyfile(DATA / "README.md", stage / "credits.md")
     (stage / "runs.html").write_text(scoreboard.runs_table(runs), encoding="utf-8")
     for name, notebook in executed.items():

@@ -1,4 +1,4 @@
-"""What the last chapter shows: a folder of photographs to try commands on, and the results of `pclip evaluate`."""
+"""What the `your-data` chapter shows: photographs to try commands on, and the results of `pclip evaluate`."""
 
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
@@ -43,6 +43,12 @@ def label(factors: Sequence[Factor]) -> str:
     return " + ".join(factor.name for factor in factors)
 
 
+def ranked(factors: Iterable[Factor], dataset: str) -> list[Factor]:
+    """The factors, best first by the paper's figures for this column. Those that it lacks follow in their order."""
+    paper = sheet.Sheet("6", STAND_INS.get(dataset, dataset), "ViT-B-16", 0)
+    return sorted(factors, key=lambda each: -(paper.published(PERCEPTION, each.name) or 0))
+
+
 @lru_cache(maxsize=1)
 def _classifier(
     model: str, classes: tuple[str, ...], templates: tuple[str, ...], values: Descriptions, additive: bool = False
@@ -65,10 +71,7 @@ class Column:
         self._known: dict[str, tuple[np.ndarray | None, str]] = {}
 
     def ranked(self) -> list[Factor]:
-        """The factors, best first by the paper's figures for this column. Those that it lacks follow in their order."""
-        nearest = STAND_INS.get(self.settings.dataset, self.settings.dataset)
-        paper = sheet.Sheet("6", nearest, "ViT-B-16", 0)
-        return sorted(self.settings.factors.values(), key=lambda each: -(paper.published(PERCEPTION, each.name) or 0))
+        return ranked(self.settings.factors.values(), self.settings.dataset)
 
     def measure(
         self,

@@ -130,14 +130,13 @@ def keys_for(model: str) -> list[Key]:
 
 
 def backbone_rows(model: str, settings: Settings) -> Iterator[Row]:
-    """One backbone under every protocol. It runs only if both of its sets of embeddings are to be had."""
+    """One backbone under each protocol whose embeddings are to be had. The standard one's must be."""
     data = {key.preprocessing: embeddings.embeddings_for(key, settings.source) for key in keys_for(model)}
-    complete = all(data.values())
     for protocol in waterbirds.protocols(settings.template, settings.temperature):
-        experiment = Experiment(model, protocol, data[protocol.preprocessing] if complete else None, settings)
-        if complete or protocol.name in MAIN_PROTOCOLS:
+        experiment = Experiment(model, protocol, data["clip"] and data[protocol.preprocessing], settings)
+        if experiment.data or protocol.name in MAIN_PROTOCOLS:
             yield from experiment.table_7()
-        if complete and protocol.name in MAIN_PROTOCOLS:
+        if experiment.data and protocol.name in MAIN_PROTOCOLS:
             yield from experiment.by_group()
             yield from experiment.controls()
             yield from experiment.meaningless()

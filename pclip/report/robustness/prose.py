@@ -57,24 +57,25 @@ def against(results: pd.DataFrame, method: str, noun: str = "backbone") -> str:
 
 
 def not_run(results: pd.DataFrame) -> str:
-    models = distinct(select(results, origin=NOT_RUN), "model")
-    headline = ", so the abstract's own figures are untested" if "ViT-L-14" in models else ""
-    return f"Not run: {listing(models)}{headline}. " if models else ""
+    absent = select(results, origin=NOT_RUN)
+    models = distinct(select(absent, protocol=STANDARD), "model")
+    halves = [f"{model} under the inferred protocol" for model in distinct(absent, "model") if model not in models]
+    return f"Not run: {listing(models + halves)}. " if models or halves else ""
 
 
 def headline(results: pd.DataFrame) -> str:
     """The abstract's two figures, which are ViT-L/14's with the long list."""
     rows = measured(results, protocol=MAIN_PROTOCOLS, model="ViT-L-14", method=PERCEPTION, factor="long list")
-    if select(rows, metric=GAINS)["published"].count() < 4:
+    rows = select(rows, metric=GAINS).dropna(subset="published")
+    pairs = {
+        name: [one(same, metric=each) for each in reversed(GAINS)]
+        for name, same in rows.groupby("protocol", sort=False)
+    }
+    if not pairs:
         return ""
-    (average, worst), (other_average, other_worst) = (
-        [one(rows, protocol=protocol, metric=metric) for metric in GAINS] for protocol in MAIN_PROTOCOLS
-    )
-    return (
-        f"\n\n**The abstract's {worst.published:+.1f} and {average.published:+.1f}** are ViT-L-14's with the long "
-        f"list. We measure {estimate(worst)} and {estimate(average)} under the standard protocol, and "
-        f"{estimate(other_worst)} and {estimate(other_average)} under the inferred one. "
-    )
+    claimed = listing(number(row.published, row.metric) for row in pairs[STANDARD])
+    ours = ", and ".join(f"{listing(map(estimate, pair))} under the {name} protocol" for name, pair in pairs.items())
+    return f"\n\n**The abstract's {claimed}** are ViT-L-14's gains with the long list. We measure {ours}. "
 
 
 def weakest(results: pd.DataFrame, **columns: Any) -> Any:
@@ -114,11 +115,11 @@ def harm(results: pd.DataFrame) -> str:
     worst = measured(results, protocol=MAIN_PROTOCOLS, method=PERCEPTION, metric="worst_group_gain")
     parts = []
     for row in select(worst[worst["published"] < 0], protocol=STANDARD).itertuples():
-        inferred = one(worst, protocol=INFERRED.name, model=row.model, factor=row.factor)
+        same = select(worst, model=row.model, factor=row.factor).itertuples()
+        ours = listing(f"{estimate(each)} under the {each.protocol} protocol" for each in same)
         parts.append(
             f"Table 7 has a loss that the paper's text does not mention: for {named(row)}, the worst group changes by "
-            f"{number(row.published, row.metric, 2)} points. We measure {estimate(row)} under the standard protocol "
-            f"and {estimate(inferred)} under the inferred one."
+            f"{number(row.published, row.metric, 2)} points. We measure {ours}."
         )
     each = by_group(results, method=PERCEPTION, metric="gain")
     losses = each[each["high"] < 0].sort_values("value")

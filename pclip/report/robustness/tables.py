@@ -7,7 +7,7 @@ from markupsafe import Markup
 from pclip.report.page import TICK, Rows, badge, beside_published, cell, listing, number, table
 from pclip.report.robustness.rows import by_group, lines, measured, protocols
 from pclip.report.scoreboard import METRIC_NAMES
-from pclip.study.claims import direction
+from pclip.study.claims import STANDARD, direction
 from pclip.study.groups import LEVELS, MEANINGLESS, OVER_CONTROL, PERCEPTION, PLAIN
 from pclip.study.results import GAINS, NOT_RUN, distinct, one, select
 from pclip.study.robustness import KNOWN, KNOWN_OVER_WRONG, WRONG
@@ -91,8 +91,10 @@ def changes(results: pd.DataFrame) -> HTML:
         rows.append(model)
         for label, columns in lines(results).items():
             same = select(found, model=model, **columns)
-            pairs = [beside_published(one(same, protocol=protocol)) for protocol in protocols(results)]
-            rows.append([label, pairs[0][0], *(ours for _, ours in pairs)])
+            ours = {row.protocol: beside_published(row) for row in same.itertuples()}
+            rows.append(
+                [label, ours[STANDARD][0], *(ours[name][1] if name in ours else "–" for name in protocols(results))]
+            )
     heads = [protocol.removeprefix("standard + ") for protocol in protocols(results)]
     return table(
         ["", "paper", *heads],

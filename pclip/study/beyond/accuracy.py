@@ -12,7 +12,7 @@ from pclip.datasets.vocabularies import read_vocabulary
 from pclip.encode.bundle import Embedded, Key
 from pclip.encode.clip import imagenet_templates
 from pclip.encode.pixels import CROPS
-from pclip.factors import SINGLE_TEMPLATE, prompt
+from pclip.factors import SINGLE_TEMPLATE, prompt, prompts_a_class
 from pclip.study import column, embeddings
 from pclip.study.ablations import ENSEMBLE, SINGLE
 from pclip.study.beyond.settings import Settings, required
@@ -24,9 +24,17 @@ from pclip.study.sheet import Measured, Sheet
 
 DEVELOPMENT, UNBALANCED = "imagenet-dev", "cub-unbalanced"
 AVERAGED, BALANCED = "the same prompts averaged", "80 templates, balanced"
-WITHOUT = ["without the 80 templates", "without captions", "without crops"]
+WITHOUT = ["without the 80 templates", "without captions", "without crops", "without balancing"]
 RAREST = 0.1  # in the unbalanced sample, the share of its images that the rarest class keeps
 FACTORS = list(read_vocabulary().values())
+SUFFIXES = list(dict.fromkeys(text for factor in FACTORS for texts in factor.values.values() for text in texts))
+
+
+def prompt_counts() -> dict[str, int]:
+    """How many different prompts a class needs, by method."""
+    four = column.ranked(FACTORS, "imagenet")[:4]
+    counts = {SINGLE: 1, ENSEMBLE: len(imagenet_templates()), EXACT: prompts_a_class([SINGLE_TEMPLATE], four)}
+    return counts | dict.fromkeys([OURS, MEANINGLESS, AVERAGED], len(SUFFIXES))
 
 
 def correct(classifier: Classifier, data: Embedded) -> np.ndarray:
@@ -73,11 +81,10 @@ def against_the_paper(settings: Settings, ours: Measured, single: Measured) -> I
     shared = {name: getattr(settings, name) for name in ("model", "images", "source")}
     exact = column.Column(column.Settings(**shared))
     control = column.Column(column.Settings(**shared, recompute=settings.recompute), most_prompts=0)
-    suffixes = dict.fromkeys(text for factor in FACTORS for texts in factor.values.values() for text in texts)
     rivals = [
         exact.measure(EXACT, exact.ranked()[:4]),
         control.measure(MEANINGLESS, scrambled(FACTORS, 0), method="additive", temperature=1.0),
-        exact.measure(AVERAGED, templates=[prompt(SINGLE_TEMPLATE, "{class}", [text]) for text in suffixes]),
+        exact.measure(AVERAGED, templates=[prompt(SINGLE_TEMPLATE, "{class}", [text]) for text in SUFFIXES]),
     ]
     sheet, rivals = settings.sheet(TABLE), [replace(each, factor="", temperature=None) for each in rivals]
     yield from with_gains(sheet, single, *rivals)
@@ -113,10 +120,11 @@ def imagenet(settings: Settings) -> Iterator[Row]:
         correct(one_template, cropped),
         correct(ensemble.with_options(balance=True), cropped),
         correct(balanced, data),
+        correct(ours, cropped),
     )
     ablated = [Measured(name, values) for name, values in zip(WITHOUT, lacking, strict=True)]
     yield from with_gains(sheet, single, *ablated)
-    yield from (sheet.lead(each, steps[-1]) for each in [*ablated, steps[1]])
+    yield from (sheet.lead(each, steps[-1]) for each in ablated)
     yield from (sheet.lead(each, Measured(ENSEMBLE, correct(ensemble, data))) for each in steps)
 
 

@@ -18,7 +18,7 @@ from pclip.study.results import Row
 from pclip.study.sheet import Measured, Sheet, over
 from pclip.study.text_space import CONFIDENCE, Trial, by_species
 
-MODELS = ("ViT-B-32", "RN50")
+MODELS, SETS = ("ViT-B-32", "RN50"), ("model-written", "attributes")
 CHOSEN, HELD_OUT, APART = "half used to choose", "other half", "cub-other-images"
 RECOGNITION = "recognition alone"
 BEFORE = {NAMES: NEAREST, DESCRIBED: MARGIN, IMAGES: CONFIDENCE}
@@ -34,7 +34,7 @@ def halves(classes: int) -> dict[str, np.ndarray]:
 
 def description_sets() -> dict[str, Descriptions]:
     """CUB's two sets together, then each alone."""
-    each = {name: read_descriptions(name) for name in ("model-written", "attributes")}
+    each = {name: read_descriptions(name) for name in SETS}
     both = {name: [text for one in each.values() for text in one[name]] for name in each["attributes"]}
     return {DESCRIBED: both} | {f"{DESCRIBED}, {name}": one for name, one in each.items()}
 

@@ -97,7 +97,7 @@ def waterbirds(settings: Settings) -> Iterator[Row]:
 def faces(model: str, settings: Settings) -> Iterator[Row]:
     """The recipe without species, with gender in the background's place. Nothing was chosen on CelebA."""
     gender, ensemble = read_vocabulary("celeba")["gender alone"], {"templates": imagenet_templates()}
-    methods = {
+    methods: Recipes = {
         PLAIN: {"templates": SINGLE_TEMPLATE},
         ENSEMBLE: ensemble,
         NO_SPECIES: ensemble | {"factors": gender, "ignore": IGNORED["celeba"]},

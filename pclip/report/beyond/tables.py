@@ -1,0 +1,187 @@
+"""The chapter's tables."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+from IPython.display import HTML
+from markupsafe import Markup
+
+from pclip.report.page import Rows, cell, listing, table
+from pclip.study.ablations import ENSEMBLE, SINGLE
+from pclip.study.beyond import accuracy, predictors, worst_group
+from pclip.study.beyond.targets import ALL_FACTORS, BATCH, CROPPED, DESCRIBED, EXACT, IMAGES, MEAN, NAMES, ONCE, OURS
+from pclip.study.groups import MEANINGLESS, PERCEPTION, PLAIN
+from pclip.study.results import distinct, select
+from pclip.study.sheet import over
+
+Selection = Mapping[str, Any]
+METHODS = {
+    PLAIN: "plain CLIP",
+    PERCEPTION: "PerceptionCLIP, long list",
+    worst_group.NO_SPECIES: "ours, no species",
+    OURS: "ours",
+}
+STEPS = {
+    SINGLE: {"method": SINGLE},
+    ENSEMBLE: {"method": ENSEMBLE},
+    "+ captions": {"method": OURS, "factor": ONCE},
+    "+ four crops": {"method": OURS, "factor": CROPPED},
+    "+ balancing": {"method": OURS, "factor": BATCH},
+}
+
+
+def _cell(results: pd.DataFrame, digits: int, *selections: Selection) -> str:
+    """The one row that the selections leave, or a dash."""
+    columns = {"group": ""} | {name: value for each in selections for name, value in each.items()}
+    found = list(select(results, **columns).itertuples())
+    if len(found) > 1:
+        raise AssertionError(f"several rows have {columns}")
+    return cell(found[0], digits=digits) if found else "–"
+
+
+def _grid(
+    results: pd.DataFrame,
+    lines: Mapping[str, Selection | None],
+    columns: Mapping[str, Selection],
+    caption: str,
+    digits: int = 1,
+) -> HTML:
+    """A cell for each line and column. A line that selects nothing is a heading."""
+    rows = Rows(
+        label if line is None else [label.strip(), *(_cell(results, digits, line, each) for each in columns.values())]
+        for label, line in lines.items()
+    )
+    return table(["", *columns], rows, caption)
+
+
+def _head(top: str, bottom: str) -> str:
+    return Markup("<small>{}</small><br>{}").format(top, bottom)
+
+
+def _sizes(rows: pd.DataFrame, unit: str = "images") -> str:
+    return listing(f"{same['n'].max():,} {unit} of {name}" for name, same in rows.groupby("dataset", sort=False))
+
+
+def groups(results: pd.DataFrame, dataset: str) -> HTML:
+    """The worst group and the average, for each method and backbone."""
+    rows, lines = select(results, dataset=dataset, metric=["worst_group", "accuracy"]), dict[str, Selection | None]()
+    ran = distinct(select(rows, metric="worst_group"), "method")
+    labels = {name: label for name, label in ({PLAIN: "", ENSEMBLE: ENSEMBLE} | METHODS).items() if name in ran}
+    for space, (heading, metric) in enumerate([("Worst group", "worst_group"), ("Average", "accuracy")]):
+        lines[heading] = None
+        lines |= {label + " " * space: {"method": name, "metric": metric} for name, label in labels.items()}
+    models = sorted(distinct(select(rows, metric="worst_group"), "model"), key=MEAN.__eq__)
+    columns = {model.replace(MEAN, "Mean"): {"model": model} for model in models}
+    return _grid(rows, lines, columns, f"In per cent of {_sizes(rows)}, with 95% intervals.")
+
+
+def ablation(results: pd.DataFrame) -> HTML:
+    rows = select(results, dataset="waterbirds", metric=["worst_group", "worst_group_gain", "gain"])
+    rows = rows[(rows["model"] == MEAN) != (rows["metric"] == "worst_group")]
+    models = [model for model in distinct(select(rows, metric="worst_group"), "model") if model != MEAN]
+    body = [
+        [
+            name.replace(OURS, "the whole recipe"),
+            *(
+                _cell(results, 1, {"dataset": "waterbirds", "model": model, "method": name, "metric": "worst_group"})
+                for model in models
+            ),
+            *(
+                _cell(rows, 1, {"model": MEAN, "method": over(name, OURS), "metric": metric})
+                for metric in ("worst_group_gain", "gain")
+            ),
+        ]
+        for name in (OURS, *worst_group.ABLATIONS)
+    ]
+    header = ["", *models, _head("mean change in", "worst group"), _head("mean change in", "average")]
+    return table(header, body, f"The worst group on each backbone, and paired changes, on {_sizes(rows)}.")
+
+
+def additive(results: pd.DataFrame, prompts: Mapping[str, int]) -> HTML:
+    rows, ours = select(results, dataset="imagenet"), {"method": OURS, "factor": ALL_FACTORS}
+    labels = {SINGLE: SINGLE, EXACT: EXACT, OURS: "all 11, additive", MEANINGLESS: f"all 11, {MEANINGLESS}"}
+    body = [
+        [
+            label,
+            f"{prompts[name]:,}",
+            *(
+                _cell(rows, 2, ours if name == OURS else {"method": name}, {"metric": metric})
+                for metric in ("accuracy", "gain")
+            ),
+            _cell(rows, 2, ours, {"method": over(OURS, name), "metric": "gain"}),
+        ]
+        for name, label in (labels | {name: name for name in (accuracy.AVERAGED, ENSEMBLE)}).items()
+    ]
+    header = ["", "Prompts a class", "Accuracy", "Gain over one template", "Additive's lead"]
+    return table(header, body, f"In per cent of {_sizes(rows)}, with 95% intervals. Differences are paired.")
+
+
+def steps(results: pd.DataFrame) -> HTML:
+    rows = select(results, dataset=["imagenet", accuracy.DEVELOPMENT], metric=["accuracy", "gain"])
+    *each_image, (last, batch) = STEPS.items()
+    lines: dict[str, Selection | None] = {"Each image alone, encoded once": None, **dict(each_image[:-1])}
+    lines |= {"Each image alone, encoded four times": None, **dict(each_image[-1:])}
+    lines |= {"The whole unlabelled batch, each image encoded four times": None, last: batch}
+    lines |= {name: {"method": name} for name in accuracy.WITHOUT[:-1]}
+    columns = {
+        "Accuracy": {"dataset": "imagenet", "metric": "accuracy"},
+        "Gain over one template": {"dataset": "imagenet", "metric": "gain"},
+        "Gain on the development set": {"dataset": accuracy.DEVELOPMENT, "metric": "gain"},
+    }
+    caption = f"In per cent of {_sizes(rows)}. The last three lines each leave one part out of the whole recipe."
+    return _grid(rows, lines, columns, caption, 2)
+
+
+def elsewhere(results: pd.DataFrame) -> HTML:
+    sets = select(results, method=over(accuracy.BALANCED, ENSEMBLE)).query(f"dataset != '{accuracy.DEVELOPMENT}'")
+    note = Markup("{}<br><small>{}, n = {:,}</small>")
+    lines: dict[str, Selection] = {
+        note.format(row.dataset, row.model, row.n): {"dataset": row.dataset, "model": row.model}
+        for row in sets.itertuples()
+    }
+    columns = {
+        _head("accuracy of", ENSEMBLE): {"method": ENSEMBLE, "metric": "accuracy"},
+        _head("their gain over", "one template"): {"method": ENSEMBLE, "metric": "gain"},
+        _head("against them", "additive"): {"method": over(OURS, ENSEMBLE), "factor": ALL_FACTORS},
+        _head("against them", "balancing"): {"method": over(accuracy.BALANCED, ENSEMBLE)},
+    }
+    return _grid(results, lines, columns, "In percentage points, with 95% intervals. Differences are paired.")
+
+
+def _scores(variants: bool = False) -> dict[str, Selection | None]:
+    lines: dict[str, Selection | None] = {}
+    for sees, ours in (NAMES, "recognition"), (DESCRIBED, "familiarity"), (IMAGES, "expected recall"):
+        labels = {
+            predictors.BEFORE[sees]: predictors.BEFORE[sees].removesuffix(f" on {IMAGES}"),
+            OURS: Markup("<b>{}</b>").format(ours),
+        }
+        labels |= {predictors.RECOGNITION: "its first term alone"} if sees == DESCRIBED else {}
+        lines[f"From {sees}"] = None
+        lines |= {label: {"method": name, "factor": sees} for name, label in labels.items()}
+        if variants and sees == DESCRIBED:
+            lines |= {
+                f"familiarity, {each} only": {"method": OURS, "factor": f"{sees}, {each}"} for each in predictors.SETS
+            }
+    return lines
+
+
+def ranking(results: pd.DataFrame) -> HTML:
+    rows, (first, second) = select(results, dataset="cub", metric="spearman"), predictors.MODELS
+    parts = {predictors.CHOSEN: "chosen on", predictors.HELD_OUT: "other half", "": "all"}
+    columns = {_head(first, label): {"model": first, "group": part} for part, label in parts.items()}
+    columns |= {_head(second, parts[part]): {"model": second, "group": part} for part in list(parts)[1:]}
+    caption = f"Spearman's correlation with accuracy over {_sizes(rows, 'species')}, or half of them. Ours are in bold."
+    return _grid(rows, _scores(variants=True), columns, caption, 2)
+
+
+def ranking_elsewhere(results: pd.DataFrame) -> HTML:
+    names = {
+        accuracy.UNBALANCED: ("cub", "unbalanced"),
+        predictors.APART: ("cub", "other images"),
+        "waterbirds": ("waterbirds", "species"),
+        "imagenet": ("imagenet", "classes"),
+    }
+    rows = select(results, dataset=list(names), model=predictors.MODELS[0], metric="spearman")
+    columns = {_head(*label): {"dataset": name} for name, label in names.items()}
+    return _grid(rows, _scores(), columns, f"The same for {predictors.MODELS[0]}, over {_sizes(rows, 'classes')}.", 2)
