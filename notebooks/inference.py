@@ -24,7 +24,7 @@ page = Page()
 # those are. A coin would be right half of the time. There are two ways to ask.
 #
 # - **With y** (Eq. 5.2). Score every class with each of the two values, and sum the classes out.
-# - **Without y** (Eq. 5.3). Score just two prompts, with "object" in the class's place.
+# - **Without y** (Eq. 5.3). Score just the two values, with "object" in the class's place.
 #
 # Change these values in the notebook, or with `pclip book inference -p NAME VALUE`.
 
@@ -64,8 +64,8 @@ settings = factor_inference.Settings(
 # \ell(x) = \log p(\text{altered} \mid x) - \log p(\text{unaltered} \mid x) ,
 # $$
 #
-# and it answers "altered" when $\ell(x) > 0$. We compute that for both versions of every image. Here is one draw of the
-# experiment by hand, for the first factor.
+# and it answers "altered" when $\ell(x) > 0$. We compute that for both versions of every image. Here is the experiment
+# by hand, for the first factor and one random *draw* of the half to alter.
 
 # %%
 odds = factor_inference.log_odds(settings)
@@ -103,7 +103,7 @@ tables.table_4(results)
 #
 # An accuracy of 60% can mean that CLIP hardly sees the alteration. It can also mean that CLIP sees it well, but likes
 # one description so much that it nearly always gives the same answer. The log odds tell these apart: in the first case
-# the two humps below overlap, and in the second they are separate but the line misses the gap between them.
+# the two humps below overlap, and in the second they are separate but the line at zero misses the gap between them.
 
 # %% mystnb={"image": {"alt": "Histograms of log odds on unaltered and altered images"}} tags=["remove-input"]
 figures.distributions(odds, "with y")
@@ -129,18 +129,18 @@ say(prose.hidden(results))
 tables.hidden(results)
 
 # %% [markdown]
-# Bias matters for the method, because step two uses $p(z \mid x)$ as it is. Where it is strong, the weights reflect
-# which *words* CLIP prefers, as much as anything in the image.
+# Bias matters for the method, because step two weights the contexts by $p(z \mid x)$. Where the bias is strong, those
+# weights reflect which *words* CLIP prefers, as well as what is in the image.
 #
 # ## Limits
 #
 # - "Unaltered" means that we did not alter the image. Some photographs are grey, blurred or snowy already, and CLIP is
 #   marked wrong for saying so. Nor is an ordinary photograph "dark", which is the unaltered value of `bright`.
-# - Each factor has two values here, one of them extreme. The factors of [the next chapter](tables.ipynb) have more
-#   values and subtler ones, and no ground truth.
+# - Each factor has two values here, one of them extreme. The factors of [the next chapter](tables.ipynb) mostly have
+#   more values, and subtler ones, and nobody has labelled the true one.
 # - The intervals cover the choice of images and halves, not of wording. Without y, a few prompts decide every answer,
-#   so wording weighs most there. We follow the authors' code, down to its "a photo of a object", and have no
-#   explanation for the figures that we miss.
+#   so wording weighs most there. We follow the authors' code, down to its "a photo of a object", and cannot explain the
+#   published figures that our intervals miss.
 #
 # ## Exercises
 #

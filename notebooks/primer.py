@@ -52,7 +52,9 @@ if upside_down:
 #
 # CLIP {cite:p}`openai2021clip` is a pair of networks. One turns an image into a vector, and the other turns a sentence
 # into a vector of the same size. They were trained together on captioned images, so that a picture and its caption
-# point the same way. These vectors are called *embeddings*, and we scale them to length one.
+# point the same way. These vectors are called *embeddings*. We scale them to length one, so the dot product of two is
+# the *cosine* of their angle. CLIP comes in several versions, or *backbones*, named after the image network: ViT-B/32
+# is a vision transformer, and RN50 is a convolutional ResNet.
 #
 # That is enough to classify with no further training, or *zero-shot*. Write a caption, called a *prompt*, for each
 # class, and see which is closest to the image.
@@ -74,8 +76,8 @@ say(
 )
 
 # %% [markdown]
-# In symbols, with $\phi_I$ and $\phi_T$ the two networks, $\alpha(y)$ the prompt for class $y$ and $s$ the logit scale,
-# the score of the paper's Eq. 3.1 is
+# In symbols, with $x$ the image, $\phi_I$ and $\phi_T$ the image and text networks, $\alpha(y)$ the prompt for class
+# $y$ and $s$ the logit scale, the *score* of the paper's Eq. 3.1 is
 #
 # $$
 # \mathrm{CLIP}(y; x) = s \, \langle \phi_I(x), \phi_T(\alpha(y)) \rangle .
@@ -86,8 +88,9 @@ say(
 # ## Describing the context
 #
 # A caption often says more than the class. The paper calls each further thing about an image a *factor*, such as its
-# orientation, and a factor takes one of a few *values* $z$. A value can be put in several ways, its *descriptions*.
-# One of them may be empty, since people seldom mention that a photograph is the right way up.
+# orientation. A factor takes one of a few *values* $z$, and that value is the image's *context*. A value can be put in
+# several ways, its *descriptions*. One of them may be empty, since people seldom mention that a photograph is the right
+# way up.
 
 # %%
 orientation = {
@@ -107,8 +110,9 @@ for value, descriptions in orientation.items():
         print(f"{value:13}", prompt(names[0], description))
 
 # %% [markdown]
-# To get one vector for a class and a value, average the embeddings of its prompts and scale the mean back to length
-# one (Eq. 4.1). Here $\oplus$ joins descriptions with a comma.
+# To get one vector for a class and a value, average the embeddings of its prompts and scale the mean back to length one
+# (Eq. 4.1). Here $\alpha(z)$ is a description of $z$, $\oplus$ appends it after a comma, and $\mathbb{E}$ is the mean
+# over the descriptions.
 #
 # $$
 # \mathrm{CLIP}(y, z; x) = s \, \Big\langle \phi_I(x), \frac{m}{\lVert m \rVert} \Big\rangle ,
@@ -210,9 +214,12 @@ assert torch.allclose(posterior.log_context[0].exp(), with_y, atol=1e-4)
 
 # %% [markdown]
 # The library also has the method's other parts. You can **intervene**, by fixing a value that you know. You can keep
-# only the **top k** contexts. You can **compose** factors, so that a context is one value of each; those of the paper's
-# Table 5 go by name. The usual rival is OpenAI's ensemble of **80 templates**, which averages the embeddings of
-# prompts such as "a blurry photo of a cat" (Eq. 3.3) and infers nothing.
+# only the **top k** likeliest contexts. You can **compose** factors, so that a context is one value of each. The
+# factors of the paper's Table 5, such as `background`, are built in.
+#
+# A *template* is a prompt with a gap for the class. The usual rival to the paper's single one is OpenAI's ensemble of
+# **80 templates**, which averages the embeddings of prompts such as "a blurry photo of a cat" (Eq. 3.3) and infers
+# nothing. It is also [what `Classifier` uses](beyond.ipynb#the-default) when given no factors.
 
 # %%
 factors = [factor, "background", "perspective"]
@@ -230,7 +237,7 @@ ensemble.predict([picture]).drop(columns="path")
 # - The numbers here describe one photograph. They are illustrations, so they have no intervals and are not in
 #   `results.csv`. [The next chapter](gains.ipynb) measures the method on thousands of images.
 # - The probabilities are relative to the names offered. CLIP must choose one, even if none is right.
-# - Composition multiplies. Each added factor multiplies the number of prompts by its number of descriptions.
+# - Each added factor multiplies the number of prompts by its number of descriptions.
 #
 # ## Exercises
 #

@@ -22,8 +22,8 @@ page = Page()
 # %% [markdown]
 # ## The factors
 #
-# From here on nobody tells CLIP the context. It infers one from a list of values, and classifies given that. Change
-# these values in the notebook, or with `pclip book tables -p NAME VALUE`.
+# From here on nobody tells CLIP the context. It infers one from the values below, which are the paper's Table 5, and
+# classifies given that. Change these values in the notebook, or with `pclip book tables -p NAME VALUE`.
 
 # %% tags=["parameters"]
 model = "ViT-B-16"
@@ -55,14 +55,15 @@ tables.vocabulary(chosen)
 # ## How we test it
 #
 # Composing factors multiplies their values: on ImageNet, the paper's best two, three and four make 36, 144 and 1,152
-# contexts for each of 1,000 classes. A row uses every one, with no truncation. Rows of over 100,000 prompts are slow,
-# so they are *recorded* by an earlier run of the same code, and read "not run" under other settings. So are ViT-B/32's
-# two rows, which would take a second model.
+# contexts for each of 1,000 classes. We keep every context, with no top-k. Rows of over 100,000 prompts are slow, so
+# they are *recorded* by an earlier run of the same code. Under other settings they read "not run", unless you set
+# `recompute`. G1's two rows for ViT-B/32 are recorded too, to save loading a second model.
 #
-# We choose nothing by our own results. Factors are composed in the order of the *paper's* results, and inferred with y.
+# We choose nothing by our own results. Factors are composed best first by the *paper's* results, and inferred with y.
 # The temperature is the one that Table 9 states, although the authors' scripts {cite:p}`an2023code` try several on the
-# evaluated data. The tests were fixed before measuring. T6 holds if the 95% interval of the two methods' agreement lies
-# wholly above 99%. The others hold where the interval of a paired gain lies wholly above zero.
+# evaluated data. The tests were fixed before measuring. T6 holds if the ensemble and the one-step method (Eq. 6.2)
+# nearly always predict the same class: the 95% interval of their agreement must lie wholly above 99%. The others hold
+# where the interval of a paired gain lies wholly above zero.
 
 # %%
 settings = study.Settings(
@@ -94,9 +95,9 @@ say(prose.table_6(results))
 # Any single prompt has quirks, and pooling several evens them out, whatever they say. Table 6 has no row that tells the
 # two apart, so we add one.
 #
-# Each factor gets a control with as many values, including the empty one, but whose suffixes are random letters and
-# digits, as in `a photo of a dog, k3x9q.` They come from one pool that all factors share. We average over several draws
-# from it, and the intervals allow for the draws.
+# Each factor gets a *control* with as many values, including the empty one. Its descriptions are *meaningless suffixes*
+# of random letters and digits, as in `a photo of a dog, k3x9q.` They come from one pool that all factors share. We
+# average over several draws from it, and the intervals allow for the draws.
 
 # %% mystnb={"image": {"alt": "Each factor's gain beside that of meaningless suffixes"}} tags=["remove-input"]
 figures.controls(results)
@@ -112,7 +113,8 @@ tables.controls(results)
 #
 # ### Temperature
 #
-# The paper's "intervention" is a temperature above 1, which softens $p(z \mid x)$. Table 9 tries it on three factors.
+# Table 9's "intervention" fixes no value. It is a temperature above 1, which softens $p(z \mid x)$, and is tried on the
+# best three factors together.
 
 # %% tags=["remove-input"]
 tables.table_9(results)
@@ -121,8 +123,8 @@ tables.table_9(results)
 say(prose.temperature(results))
 
 # %% [markdown]
-# A sweep says more. At its right-hand end, $p(z \mid x)$ is uniform and nothing is inferred at all. If inference earned
-# the gain, accuracy would fall there.
+# A sweep of temperatures says more. At its right-hand end, $p(z \mid x)$ is almost uniform, so in effect nothing is
+# inferred. If inference earned the gain, accuracy would fall there.
 
 # %% mystnb={"image": {"alt": "Gain over temperature 1 as the temperature rises"}} tags=["remove-input"]
 figures.sweep(results)
@@ -133,8 +135,9 @@ say(prose.uniform(results))
 # %% [markdown]
 # ### Top-k, one step, and no step
 #
-# The paper's §6 keeps only the *k* likeliest contexts, which its code does not do. It also offers a one-step method
-# (Eq. 6.2). We add the simplest use of the same prompts: average them, as the 80 templates are averaged.
+# The paper's §6 keeps only the *k* likeliest contexts, which its code does not do. It also offers a one-step method,
+# which ranks classes by $\sum_z e^{\mathrm{CLIP}(y, z; x)}$ (Eq. 6.2). We add the simplest use of the same prompts:
+# average them, as the 80 templates are averaged.
 
 # %% tags=["remove-input"]
 tables.variants(results)
@@ -146,7 +149,8 @@ say(prose.variants(results))
 # ### Is an ensemble a special case?
 #
 # Treat each template as a context $z$. The one-step method then ranks classes by the left-hand side below, and the
-# ensemble by the right-hand one, where $m_y$ is the mean of the class's prompt embeddings.
+# ensemble by the right-hand one, where $m_y$ is the mean of the class's prompt embeddings and $|\mathcal{Z}|$ is the
+# number of templates.
 #
 # $$
 # \log \sum_z e^{\mathrm{CLIP}(y, z; x)}
@@ -181,8 +185,8 @@ figures.inferred(pictures, vectors, classifiers)
 say(credits(CREDITS))
 
 # %% [markdown]
-# We know one thing about three of these pictures, so check the figure against it. The method names a likeliest value
-# whether or not any applies, and a label that can be read is not always a true one.
+# We altered three of these pictures, so check the inferred values against their titles. The method names a likeliest
+# value whether or not any applies, so a readable answer need not be a true one.
 #
 # A user who knows better can overrule step one, with `classifier.predict(images, intervene={factor: value})`.
 
@@ -196,7 +200,8 @@ say(prose.intervention(list(pictures), changes, largest))
 # ## Other kinds of image
 #
 # Table 6 has four more columns: ImageNetV2 (new photographs), -R (renditions), -A (hard photographs) and -Sketch. The
-# project bundles none of them. These commands fill in each one, in Table 9 as well, and later builds keep it.
+# project bundles none of them, so until you add them every verdict but T2's rests on ImageNet alone. These commands
+# fill in each one, in Table 9 as well, and later builds keep it.
 
 # %% tags=["remove-input"]
 print(prose.fill_in(results))
@@ -218,9 +223,10 @@ say(prose.stand_in(results))
 # %% [markdown]
 # ## What this sample can resolve
 #
-# The paper has no error bars, since its method is deterministic. But its images are a sample too. If two methods
-# disagree on a share $d$ of the images, then showing a true gain of $g$ four times in five takes about
-# $7.85 \, d / g^2$ images. Both are shares, so a gain of one point is $g = 0.01$.
+# The paper has no error bars, since its method is deterministic. But its images are a sample too. Suppose that the true
+# gain is $g$, and that just one of the two methods is right on a share $d$ of the images. For the 95% interval to clear
+# zero in four samples out of five, we need about $7.85 \, d / g^2$ images. Both are shares, so a gain of one point is
+# $g = 0.01$.
 
 # %% tags=["remove-input"]
 say(prose.resolution(results))
@@ -232,10 +238,13 @@ tables.resolution(results)
 # ## Limits
 #
 # - The intervals are not widened for the number of comparisons, except where `art` is set against the best of the rest.
-# - The paper ranked its factors on all the validation images, which include ours, so the compositions are slightly
+# - The paper ranked its factors on all the validation images, which include ours, so the compositions may be slightly
 #   flattered.
+# - We stop at four factors, as the paper does. [A later chapter](beyond.ipynb#all-11-factors-at-once) uses all of them,
+#   by an approximation.
 # - The control's draws share one pool of suffixes. Another `seed` makes another pool.
-# - Two names occur twice among ImageNet's classes ("missile" and "sunglasses"), so no method can get both of a pair.
+# - Two names occur twice among ImageNet's classes ("missile" and "sunglasses"), so no method can tell such a pair
+#   apart.
 # - PACS is a stand-in, and leaves little room above the single template.
 #
 # ## Exercises

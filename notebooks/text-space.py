@@ -10,10 +10,10 @@
 # # Reading accuracy from text
 #
 # **The claims.** Can you tell which classes CLIP will get wrong before it has seen an image? A post by
-# {cite:t}`wu2024text` looks for the answer among the prompts' embeddings. It says that a class's plain prompt is the
-# centre of its descriptions (**S1**), that the shape of that cloud says little about accuracy (**S2**), and that the
-# distance to the nearest class (**S3**) and a *consistency score* (**S4**) do predict it. A comment adds that word
-# analogies fail in CLIP (**S5**).
+# {cite:t}`wu2024text` looks for the answer among the prompts' embeddings. It takes a class's plain prompt to be the
+# centre of its more detailed ones (**S1**). It says that the shape of that cloud tells us little about accuracy
+# (**S2**), and that the distance to the nearest class (**S3**) and a *consistency score* (**S4**) do predict it. In a
+# comment, its author adds that word analogies fail in CLIP (**S5**).
 
 # %% tags=["remove-input"]
 from pclip.report.page import Page
@@ -27,26 +27,28 @@ page = Page()
 # CUB-200-2011, which has 200 species. Our copy is **cropped to the bird**, so its accuracies are not comparable with
 # published ones on whole photographs.
 #
-# A *plain* prompt is "a photo of a Blue Jay". A *descriptive* one adds "with" and a description. The post's came from
-# ChatGPT and are not published, so we use two sets of our own:
+# A *plain* prompt is "a photo of a Blue Jay". A *descriptive* one adds "with" and a description, which here is of the
+# species' looks and not of a context. The post's descriptions came from ChatGPT and are not published, so we use two
+# sets of our own:
 #
 # - **Model-written:** eight for each species, written by a language model (Claude) with no sight of an image or an
 #   accuracy.
 # - **Attributes:** twelve for each, which name three of the species' eight strongest colour attributes. These were
 #   labelled by people, for CUB's authors: Wah, Branson, Welinder, Perona and Belongie.
 #
-# The post does not say whether the descriptions in its score keep the species' name. We try both, with "bird" in the
-# name's place.
+# The post does not say whether the descriptions in its consistency score keep the species' name. We try them with the
+# name, and with "bird" in its place.
 #
-# The tests were fixed before measuring. Each uses a 95% interval over the species, and the correlations are
-# with each species' accuracy. Pearson's correlation compares the values, and Spearman's their ranks.
+# The tests were fixed before measuring. Each uses a 95% interval, over the species for all but S5. The correlations are
+# between a species' score and CLIP's accuracy on it, with the plain prompts. Pearson's correlation compares the values,
+# and Spearman's their ranks.
 #
 # | Claim | It holds if the whole interval shows that |
 # |---|---|
 # | S1 | for over half of the species, the plain prompt is the most central of its prompts |
 # | S2 | Spearman's correlation is within 0.3 of zero, which is the size that the post calls promising |
 # | S3, S4 | the correlation is above zero |
-# | S5 | the expected word wins in under half of the trials |
+# | S5 | an analogy gives the expected word in under half of the trials |
 #
 # Change these values in the notebook, or with `pclip book text-space -p NAME VALUE`.
 
@@ -91,9 +93,9 @@ say(prose.accuracy(results, trial))
 # %% [markdown]
 # ## Is the plain prompt the centre?
 #
-# The post begins with a picture of the prompts of the best and worst classes. Here is ours. We project onto the two
-# directions of greatest variance, which keeps a mean in the middle of its points. Where species tie, the list's order
-# decides.
+# The post begins with a picture of the prompts of the best and worst classes. Here is ours. We project the embeddings
+# onto their two directions of greatest variance, so the centre of a cloud stays its centre on the page. Where species
+# tie in accuracy, their order in CUB decides.
 
 # %% mystnb={"image": {"alt": "Prompts of the best and worst species, close up and among all"}} tags=["remove-input"]
 figures.clouds(trial, k)
@@ -116,9 +118,9 @@ say(prose.centre(results))
 # - **Compactness** is minus the variance of the class's descriptive prompts.
 # - **Day and night** takes "a Blue Jay at daytime" minus "a Blue Jay at nighttime", and the same for "a bird". The
 #   score is the dot product of the two differences.
-# - **16 scenes** does the same with the post's list of scenes. It takes a maximum over pairs of scenes without saying
-#   how vectors are compared, so we take the longest difference, as the earlier scene minus the later. A class whose
-#   longest difference is between other scenes than the generic word's stands apart.
+# - **16 scenes** does the same with the post's list of scenes. The post takes a maximum over the differences between
+#   scenes, without saying how vectors are compared. We take the longest, as the earlier scene minus the later. If a
+#   species' longest comes from a different pair of scenes than that of "bird", it can be an outlier.
 #
 # Each dot below is a species, and the furthest above and below each fitted line are named.
 
@@ -134,15 +136,16 @@ tables.correlations(results, [COMPACTNESS, *SCENES])
 # %% [markdown]
 # ## Does the nearest class matter?
 #
-# A classifier errs by preferring another class, so the post turns to pairs. Let $n_1$ be a class's plain prompt and
-# $n_2$ the nearest other one. The **distance** is one minus their cosine. With $d_1$ and $d_2$ the normalised means of
-# the two classes' descriptive prompts,
+# A classifier errs by preferring another class, so the post turns to pairs. Let $n_1$ be the embedding of a class's
+# plain prompt and $n_2$ the nearest other one. The **distance** is one minus their cosine. With $d_1$ and $d_2$ the
+# normalised means of the two classes' descriptive prompts,
 #
 # $$
 # \text{consistency} = (n_1 - n_2) \cdot (d_1 - d_2) .
 # $$
 #
-# It is large when the names differ a lot, and in the same direction as the looks.
+# It is large when the names differ a lot, and in the same direction as the descriptions. We also try it *as a cosine*,
+# which keeps only the direction.
 
 # %%
 plain = trial.space.plain  # [species, width]
@@ -171,8 +174,8 @@ say(prose.relations(results))
 # ### Does consistency add anything?
 #
 # The dot product grows with the length of $n_1 - n_2$, which is the distance over again. If the descriptions keep the
-# name, $d_1 - d_2$ repeats it once more. A *partial* correlation removes from both sides whatever the distance
-# explains, and asks what is left.
+# name, $d_1 - d_2$ repeats it once more. A *partial* correlation removes whatever the distance explains from both the
+# score and the accuracy, and correlates what is left.
 
 # %% tags=["remove-input"]
 say(prose.partial(results))
@@ -200,17 +203,18 @@ say(prose.conclusions(results))
 # %% [markdown]
 # ## Do analogies fail?
 #
-# In a comment, the author finds that man + queen − king is nearer to "man" than to "woman", and likewise for the
-# reverse. These are the same cosines, for bare words. Nothing is sampled, so they have no interval.
+# If embeddings captured analogies, man + queen − king would be nearest to "woman". The author finds it nearer to "man",
+# and woman + king − queen fails likewise. Here are our cosines, for bare words. Nothing is sampled, so they have no
+# interval.
 
 # %% mystnb={"image": {"alt": "Cosines of two analogies to man, woman, king and queen"}} tags=["remove-input"]
 figures.analogy(results)
 
 # %% [markdown]
 # A sum may stay nearest to its own terms, so we also ask which *other* word is nearest. We add twenty model-written
-# rivals, such as "boy", "mother" and "princess", and try it with the three query words allowed and excluded. CLIP
-# learnt from captions and not from bare words, so we then repeat the analogy inside each of OpenAI's 80 templates. That
-# gives an interval, and decides the verdict.
+# rivals, such as "boy", "mother" and "princess", and try it with the sum's three terms, the *query words*, allowed to
+# win and excluded. CLIP learnt from captions and not from bare words, so we then repeat the analogy inside each of
+# OpenAI's 80 templates. That gives an interval, and decides the verdict.
 
 # %% tags=["remove-input"]
 tables.analogies(results)
@@ -221,10 +225,10 @@ say(prose.analogy(results))
 # %% [markdown]
 # ## Does it hold elsewhere?
 #
-# Waterbirds has CUB's birds on new backgrounds, uncropped, and its file names give their species. It changes the
-# images and keeps the classes. ImageNet changes both, and we have no descriptions for it. Our sample has only a few
-# images of each class, so we leave out classes with fewer than two, and its ceiling is lower. A name that ImageNet
-# uses twice has a distance of zero, and the second class with it can never win.
+# Waterbirds has CUB's birds on new backgrounds, uncropped, and its file names give their species. It changes the images
+# and keeps the classes. ImageNet changes both, and there we use only the scores that need no descriptions. Our sample
+# has only a few images of each of its classes, so the ceiling is lower, and we leave out classes with fewer than two. A
+# name that ImageNet uses twice has a distance of zero, and the second class with it can never win.
 
 # %% tags=["remove-input"]
 tables.elsewhere(results, [NEAREST, CONSISTENCY, COMPACTNESS, *SCENES])
@@ -237,6 +241,7 @@ say(prose.elsewhere(results))
 #
 # - The model, the data and the descriptions are our guesses at the post's. No ornithologist has checked the
 #   model-written descriptions, and some will be wrong.
+# - S1's test is our own, and strict. The post says only that the plain prompt should "ideally" be the centre.
 # - The intervals treat species as independent, although two are often each other's nearest. They do not cover the
 #   wording, and are not widened for the number of comparisons.
 # - CUB's names are used as spelt in its folders, such as "Artic Tern", and some are ambiguous, such as "Cardinal".
@@ -269,6 +274,7 @@ for y in np.flatnonzero(trial.accuracy == 0)[:6]:
 # %% [markdown]
 # **3. Do better.** The post compares each class with one neighbour. Treat each description as if it were an image, and
 # measure by how much its own class beats the best of *all* the others. And if you had images, but no labels?
+# [The next chapter](beyond.ipynb#which-classes-will-be-hard) develops both ideas into the scores of `pclip audit`.
 
 # %% tags=["solution"]
 say(
