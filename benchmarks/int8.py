@@ -27,7 +27,10 @@ def main(args):
         "32 JPEG files", contenders | {"pclip": default.encode_images, "pclip, int8": int8.encode_images}, files[:32], 3
     )
     if args.accuracy:
-        classifier, truth = pclip.Classifier(default, data.labels.classes, allow_duplicates=True), data.labels.labels
+        classifier, truth = (
+            pclip.Classifier(default, data.labels.classes, templates="a photo of a {class}.", allow_duplicates=True),
+            data.labels.labels,
+        )
         vectors = int8.encode_images(files)
         ours, bundled = (classifier.infer(each).predictions.numpy() for each in (vectors, data.embeddings))
         print("\nint8 minus the bundle, in points:", stats.paired_gain(ours == truth, bundled == truth))

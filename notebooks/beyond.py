@@ -29,9 +29,10 @@ page = Page()
 # | Accuracy on ImageNet | `imagenet-dev`: an image of each class, not from the validation split | The book's sample |
 # | Ranking the classes | A random half of CUB's species | The other half, and all |
 #
-# One thing did leak. The project's plan named some leads, which came from rough trials on the reported data: species
-# names and scene prompts, adding up factors, balancing, and the margin and confidence scores. The settings below were
-# chosen afresh, but the ideas were not.
+# **The test was not wholly blind.** Before any of this, rough trials on the reported data had suggested several of the
+# ideas, and the targets were set a little above what those trials reached. They covered most of the Waterbirds recipe
+# on ViT-B/32 and RN50, adding up the factors, balancing, and the margin and confidence scores. So the cleanest tests
+# are ViT-B/16 and ViT-L/14 on Waterbirds, and captions and crops on ImageNet.
 #
 # Change these values in the notebook, or with `pclip book beyond -p NAME VALUE`.
 
@@ -56,14 +57,14 @@ from pclip.report import headlines
 from pclip.report.beyond import figures, prose, tables
 from pclip.report.page import say, split
 from pclip.report.photos import credits, photograph
-from pclip.study.beyond import accuracy, chapter
-from pclip.study.beyond.settings import IGNORED, Settings
+from pclip.study.beyond import additive, chapter
+from pclip.study.beyond.settings import Settings, ignored
 from pclip.study.groups import exact_model
 
 settings = Settings(
     backbones=split(backbones),
     species=read_subclasses(subclasses),
-    scenes=split(scenes) or IGNORED["waterbirds"],
+    scenes=split(scenes) or ignored("waterbirds"),
     captions=read_descriptions(captions),
     images=images,
     seed=seed,
@@ -114,6 +115,9 @@ say(prose.groups(results))
 # %% mystnb={"code_prompt_show": "Show the numbers behind this figure"} tags=["hide-cell"]
 tables.groups(results, "waterbirds")
 
+# %% mystnb={"code_prompt_show": "Show our recipe on each group"} tags=["hide-cell"]
+tables.each_group(results)
+
 # %% mystnb={"code_prompt_show": "Show the validation split, on which we chose"} tags=["hide-cell"]
 tables.groups(results, "waterbirds-val")
 
@@ -127,8 +131,8 @@ tables.ablation(results)
 say(prose.ablation(results))
 
 # %% [markdown]
-# **Does it carry over to faces?** We ran the recipe without species on CelebA, with nothing chosen there. Gender takes
-# the background's place, and ten words such as "man" and "woman" that of the scenes.
+# **Does it carry over to faces?** We ran the recipe without species on CelebA, with nothing chosen there. It infers
+# gender in place of the background, and ignores ten words such as "man" and "woman" in place of the scenes.
 # [The note on such prompts](robustness.ipynb#faces-celeba) applies here too.
 
 # %% tags=["remove-input"]
@@ -150,16 +154,21 @@ say(prose.faces(results))
 #
 # Shifts do not really add up, since any two suffixes have much in common. So with $n$ factors we raise the product to
 # the power $2 / (n + 1)$, which leaves one factor exact. **What it sees:** each image alone, and the paper's Table 5.
-# It infers every factor as it goes.
+# It also guesses each factor's value, though we have no labels to check those against.
 
 # %%
 photo, _ = photograph("rocket")
 names = ["cat", "cup of coffee", "rocket"]
-additive = pclip.Classifier(clip, names, "all", method="additive")
-additive.predict([photo]).drop(columns="path").iloc[0].to_dict()
+all_eleven = pclip.Classifier(clip, names, "all", method="additive")
+guesses = all_eleven.predict([photo]).iloc[0].drop(["path", "probability"])
+print(guesses.to_string())
+
+# %% [markdown]
+# Some of those guesses are plainly wrong, so do not take them as a description. Do they help to classify? The rival is
+# the paper's largest row. The controls are one draw of meaningless suffixes, and a plain average of the same prompts.
 
 # %% tags=["remove-input"]
-tables.additive(results, accuracy.prompt_counts())
+tables.additive(results, additive.prompt_counts())
 
 # %% tags=["remove-input"]
 say(prose.additive(results))
@@ -174,22 +183,22 @@ say(prose.additive(results))
 # as the 80 templates' mean. **What it sees:** each image alone, and that text.
 
 # %%
-settings.captions["tench"][::4]
+print(*next(iter(settings.captions.values())), sep="\n")
 
 # %% [markdown]
 # **Crops.** CLIP sees only the middle square of a photograph. {cite:t}`li2024wca` compare many crops with many
-# descriptions. We simply average the embeddings of four fixed views. **What it sees:** the same, at four times the
-# cost.
+# descriptions. We simply average the embeddings of four fixed views, of which the last is mirrored. **What it sees:**
+# the same, at four times the cost.
 
 # %% mystnb={"image": {"alt": "Four views of a photograph of a rocket"}} tags=["remove-input"]
 figures.crops(photo)
 say(f"The photograph: {credits(['rocket'])}")
 
 # %% [markdown]
-# **Balancing.** Some prompts attract more images than they should. Given a batch, we add a bias to each class that
-# moves it halfway, on a log scale, towards an equal share. {cite:t}`qian2023inmap` also correct CLIP with unlabelled
-# images. **What it sees:** the whole batch, and the assumption that classes are about equally common. That makes it a
-# different and easier task than the paper's, so we report it apart.
+# **Balancing.** Some prompts attract more images than they should. Given a batch, we lower each class's score by the
+# log of its share of that batch, and repeat until the shares settle. {cite:t}`qian2023inmap` also adapt CLIP to
+# unlabelled images. **What it sees:** the whole batch, and the assumption that classes are about equally common. That
+# is an easier task than the paper's, so we report it apart.
 
 # %% tags=["remove-input"]
 tables.steps(results)
@@ -200,10 +209,10 @@ say(prose.steps(results))
 # %% [markdown]
 # ## The default
 #
-# What should `pclip classify` do, given nothing but class names? On the development images, nothing that we tried
-# clearly beat OpenAI's 80 templates, so **they are the default**. Captions, subclasses, ignoring, crops and balancing
-# are [options](commands.md#refinements). Here is that choice on each of the book's sets. `cub-unbalanced` keeps from
-# all to a tenth of each species' images, and CelebA is in the table above.
+# What should `pclip classify` do, given nothing but class names? On the development images, no method that takes
+# each image alone clearly beat OpenAI's 80 templates, so **they are the default**. Captions, subclasses, ignoring,
+# crops and balancing are [options](commands.md#refinements). Here is that choice on each of the book's sets.
+# `cub-unbalanced` keeps from all to a tenth of each species' images, and CelebA's table is above.
 
 # %% tags=["remove-input"]
 tables.elsewhere(results)
@@ -220,11 +229,12 @@ say(prose.elsewhere(results))
 # - **Recognition,** from names. Classify each class's own prompt as if it were an image, and take the log probability
 #   of being right. We scale cosines by 20 and not 100, so that every near rival counts.
 # - **Familiarity,** from descriptions. Its first term is the recognition of the descriptions. The other two ask whether
-#   the name points the way that its descriptions do, with the name in them and without.
+#   the name points the way that its descriptions do: with the name in them, which counts four times, and without.
 # - **Expected recall,** from unlabelled images. Balance the probabilities fully, treat them as the truth, and score
 #   plain CLIP's predictions against them. A class whose images mostly go elsewhere comes out low.
 #
-# Each is set beside the best score of its kind in [the text-space chapter](text-space.ipynb).
+# Each is set beside a score of its kind from [the text-space chapter](text-space.ipynb). We use that chapter's two sets
+# of descriptions together. One comes from people's notes on CUB's own photographs, so each is also shown alone.
 
 # %% tags=["remove-input"]
 tables.ranking(results)
@@ -235,7 +245,8 @@ say(prose.ranking(results))
 # %% [markdown]
 # Expected recall has two advantages here that it may not have in use: CUB's classes are balanced, and it sees the very
 # images that are scored. The first two columns take those away. In the second, it sees half of each species' images,
-# and accuracy comes from the rest, so both sides are noisier too.
+# and accuracy comes from the rest, so both sides are noisier too. The three bird columns use all the species,
+# including those that we chose on.
 
 # %% tags=["remove-input"]
 tables.ranking_elsewhere(results)
@@ -262,6 +273,7 @@ say(prose.ranking_elsewhere(results))
 # - The species list is the data set's own, and so includes its slips: it calls the Eastern Towhee a waterbird. The
 #   scenes were written knowing what its backgrounds are. A list of your own would do less well.
 # - A language model has read about ImageNet, so its captions may know how the set's photographs tend to look.
+# - `imagenet-dev` has exactly one image of each class, which flatters balancing. We chose its strength on resamples.
 # - Familiarity was tested on birds alone.
 # - The intervals do not cover wording, and are not widened for the number of comparisons.
 #
@@ -293,16 +305,17 @@ counts = torch.tensor([len(each) for each in settings.species.values()])
 means = classifier.scores(data.embeddings).logsumexp(2)
 report("With the sum", (means + counts.log()).argmax(1))
 say(
-    "The sum adds the log of each list's length, so it is a prior for "
-    "the class with more names. Whether that helps is luck: it depends "
-    "on which way the backbone already leans."
+    "The sum adds the log of each list's length, so the class with more "
+    f"names gains {counts.log().diff().abs().item():.1f}. Whether that helps "
+    "is luck: it depends on which way the backbone already leans."
 )
 
 # %% [markdown]
 # **2. Ignore the wrong thing.** Put the waterbirds' own species in the scenes' place. Predict the result first.
 
 # %% tags=["solution"]
-blind = classifier.with_options(ignore=settings.species["waterbird"][:100])
+waterbirds = read_subclasses("waterbirds")["waterbird"]
+blind = classifier.with_options(ignore=waterbirds)
 report("Ignoring those", blind.infer(data.embeddings).predictions)
 say(
     "This removes what tells one waterbird from another, and the scene "

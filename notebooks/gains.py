@@ -43,7 +43,7 @@ from pclip import stats
 from pclip.datasets.vocabularies import read_vocabulary
 from pclip.factors import SINGLE_TEMPLATE, prompts
 from pclip.report.gains import figures, prose, tables
-from pclip.report.page import say, split
+from pclip.report.page import number, say, split
 from pclip.report.photos import credits
 from pclip.study import embeddings, gains
 
@@ -268,9 +268,10 @@ say(
 # %% tags=["solution"]
 text = next(filter(None, true_value), "")
 alone = stats.paired_gain(outcomes(text), plain)
+value, low, high = (number(x, "gain", 2) for x in alone[:3])
 say(
-    f"With `{text}` alone, the gain is {alone.value:+.2f} points "
-    f"({alone.low:+.2f} to {alone.high:+.2f}, on {alone.n:,} images). "
+    f"With `{text}` alone, the gain is {value} points "
+    f"({low} to {high}, on {alone.n:,} images). "
     "One factor is too noisy to settle this. Try them all."
 )
 

@@ -42,7 +42,7 @@ import pclip
 from pclip import stats
 from pclip.datasets.layouts import imagenet_classes
 from pclip.datasets.vocabularies import read_vocabulary
-from pclip.report.page import say, split
+from pclip.report.page import number, say, split
 from pclip.report.photos import CREDITS, credits
 from pclip.report.tables import figures, prose, tables
 from pclip.study import embeddings, interventions
@@ -261,15 +261,13 @@ def outcomes(factors=None, **options):
     return classifier.infer(data.embeddings).predictions.numpy() == labels
 
 
-plain = outcomes()
+plain = outcomes(templates="a photo of a {class}.")
 
 
 def describe(correct, rows=slice(None)):
     gain = stats.paired_gain(correct[rows], plain[rows])
-    return (
-        f"{gain.value:+.2f} points ({gain.low:+.2f} to {gain.high:+.2f}, "
-        f"on {gain.n:,} images)"
-    )
+    value, low, high = (number(x, "gain", 2) for x in gain[:3])
+    return f"{value} points ({low} to {high}, on {gain.n:,} images)"
 
 
 # %% [markdown]

@@ -13,7 +13,7 @@ from PIL import Image
 from torch import Tensor
 from torch.nn import functional as F
 
-from pclip import inference, interventions, refinements
+from pclip import inference, knowledge, refinements
 from pclip.datasets.descriptions import for_classes, subclasses_of
 from pclip.datasets.vocabularies import Factors, resolve_factors
 from pclip.encode.clip import Clip, imagenet_templates
@@ -33,7 +33,7 @@ from pclip.factors import (
     prompts_a_class,
     repeated,
 )
-from pclip.interventions import Intervention
+from pclip.knowledge import Intervention
 from pclip.progress import progress
 
 Method = Literal["two-step", "one-step", "additive"]
@@ -41,7 +41,7 @@ Method = Literal["two-step", "one-step", "additive"]
 PROMPTS_AT_ONCE = 1 << 15
 COLUMNS = ("path", "label", "probability")
 OPTIONS = ("method", "temperature", "top_k", "generic", "ignore", "crops", "balance")  # these need no new class prompts
-BALANCE_STRENGTH = 0.5
+BALANCE_STRENGTH, FEWEST_BALANCED = 0.5, 10
 MOST_IGNORED = 100  # each takes one of the embedding's few hundred dimensions
 
 
@@ -67,7 +67,7 @@ class Posterior:
 
     def log_factor(self, name: str) -> Tensor:
         """[images, values] for one factor, with the others summed out."""
-        sizes, i = [len(factor.values) for factor in self.factors], interventions.position(self.factors, name)
+        sizes, i = [len(factor.values) for factor in self.factors], knowledge.position(self.factors, name)
         return (
             self.log_context.split(sizes, 1)[i] if self.additive else inference.log_factor(self.log_context, sizes, i)
         )
@@ -93,8 +93,8 @@ class Classifier:
             of those.
         ignore: two or more things, such as scenes. The differences between them are removed from each image.
         crops: how many views of an image `predict` averages, from 1 to 4. Each is encoded.
-        balance: move the classes halfway to equal shares of the images in one call. An image's result then depends on
-            the others, so use it only on many images, of classes that are about equally common.
+        balance: lower each class's score by the log of its share of one call's images, of which there must be 10 or
+            more. An image's result then depends on the others. It suits classes that are about equally common.
         allow_duplicates: let two classes have one name, as ImageNet's do. The first of them wins every tie.
 
     Attributes:
@@ -116,7 +116,7 @@ class Classifier:
         generic: str | None = None,
         descriptions: Mapping[str, Sequence[str]] | None = None,
         subclasses: Mapping[str, Sequence[str]] | None = None,
-        ignore: Iterable[str] = (),
+        ignore: Iterable[str] | None = None,
         crops: int = 1,
         balance: bool = False,
         allow_duplicates: bool = False,
@@ -198,7 +198,7 @@ class Classifier:
         temperature: float,
         top_k: int | None,
         generic: str | None,
-        ignore: Iterable[str],
+        ignore: Iterable[str] | None,
         crops: int,
         balance: bool,
     ) -> None:
@@ -215,15 +215,17 @@ class Classifier:
             raise PclipError(f"The {method} method takes no temperature, top_k or generic. Use method='two-step'.")
         if crops not in range(1, len(CROPS) + 1):
             raise PclipError(f"crops must be a whole number from 1 to {len(CROPS)}, not {crops!r}.")
-        things = [ignore] if isinstance(ignore, str) else list(ignore)
-        if things and not (2 <= len(things) <= MOST_IGNORED and all(isinstance(each, str) for each in things)):
+        things = [ignore] if isinstance(ignore, str) else [] if ignore is None else list(ignore)
+        if things and not 2 <= len({str(each).strip().casefold() for each in things}) <= MOST_IGNORED:
             raise PclipError(
-                f"ignore removes the differences between things, so name from 2 to {MOST_IGNORED} of them."
+                f"ignore removes the differences between things, so name 2 to {MOST_IGNORED} different ones."
             )
         self.method, self.temperature, self.top_k, self.generic = method, temperature, top_k, generic
         self.ignore, self.crops, self.balance = things, int(crops), balance
         self._generic_embeddings = None if generic is None else self._embed([generic], [self.templates])[0]
-        self._ignored_embeddings = self.clip.encode_text(prompt(SINGLE_TEMPLATE, t) for t in things) if things else None
+        self._ignored_embeddings = (
+            self.clip.encode_text(prompt(SINGLE_TEMPLATE, str(t)) for t in things) if things else None
+        )
 
     def _prepared(self, embeddings: Tensor) -> Tensor:
         """Float32 unit rows on the CPU, whichever library or device they came from, less what is to be ignored."""
@@ -242,6 +244,8 @@ class Classifier:
     @torch.autocast("cpu", enabled=False)
     def _infer(self, embeddings: Tensor, log_weights: dict[int, Tensor]) -> Posterior:
         embeddings = self._prepared(embeddings)
+        if self.balance and len(embeddings) < FEWEST_BALANCED:
+            raise PclipError(f"Balancing needs {FEWEST_BALANCED} images or more in one call, not {len(embeddings)}.")
         log_class = torch.empty(len(embeddings), len(self.classes))
         log_context = torch.empty(len(embeddings), len(self.contexts) - self._additive)
         with progress(len(embeddings), "Scoring", "images") as bar:
@@ -249,7 +253,7 @@ class Classifier:
                 known = {i: each[rows] for i, each in log_weights.items()}
                 log_class[rows], log_context[rows] = self._block(embeddings[rows], self._pooled(scores), known)
                 bar.update(len(scores))
-        if self.balance and len(embeddings):
+        if self.balance:
             log_class = refinements.log_balanced(log_class, BALANCE_STRENGTH)
         return Posterior(log_class, log_context, self.factors, self._additive)
 
@@ -270,7 +274,7 @@ class Classifier:
         if self.method == "one-step":
             return inference.log_class_one_step(scores), log_context
         for i, weights in log_weights.items():
-            log_context = inference.log_reweighted(log_context, interventions.over_contexts(weights, sizes, i))
+            log_context = inference.log_reweighted(log_context, knowledge.over_contexts(weights, sizes, i))
         if self.top_k:
             log_context = inference.log_top_k(log_context, self.top_k)
         return inference.log_class_two_step(scores, log_context), log_context
@@ -278,7 +282,7 @@ class Classifier:
     def _log_weights(self, intervene: Intervention | None, images: int) -> dict[int, Tensor]:
         if intervene and self.method == "one-step":
             raise PclipError("The one-step method allows no intervention. Use method='two-step'.")
-        return interventions.log_weights(self.factors, intervene or {}, images)
+        return knowledge.log_weights(self.factors, intervene or {}, images)
 
     def _embed(self, names: Sequence[str], templates: Sequence[Sequence[str]]) -> Tensor:
         """[names, contexts, width], from each name's templates. Long names go first, so a long prompt fails early."""

@@ -61,7 +61,7 @@ def _own_images(group: Any) -> None:
         more.add_argument("--descriptions", metavar="FILE", help=descriptions)
         more.add_argument("--subclasses", metavar="FILE", help="TOML, with the kinds that make up any class")
         more.add_argument("--ignore", metavar="NAMES|FILE", help="things whose differences must not count: forest,lake")
-        more.add_argument("--crops", type=int, choices=[1, 2, 3, 4], help="views of each image to average (default: 1)")
+        more.add_argument("--crops", type=int, choices=[1, 2, 3, 4], default=1, help="views of an image to average")
         more.add_argument("--balance", action="store_true", help="for many images, of about equally common classes")
     for command in classify, evaluate, audit:
         command.add_argument("--model", default="ViT-B-32", help="default: %(default)s")

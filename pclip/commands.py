@@ -38,19 +38,16 @@ def collecting_bad_images() -> Iterator[list[Any]]:
         raise PclipError(f"{len(bad):,} of the images {'was' if len(bad) == 1 else 'were'} left out.")
 
 
-def refinements(args: argparse.Namespace) -> dict[str, Any]:
+def read_refinements(args: argparse.Namespace) -> dict[str, Any]:
     """Those that were asked for, as `Classifier` takes them."""
     from pclip.datasets.descriptions import read_descriptions, read_subclasses
     from pclip.datasets.names import read_names
 
-    readers: dict[str, Any] = {
-        "descriptions": read_descriptions,
-        "subclasses": read_subclasses,
-        "ignore": read_names,
-        "crops": int,
-    }
+    readers: dict[str, Any] = {"descriptions": read_descriptions, "subclasses": read_subclasses, "ignore": read_names}
     given = {name: read(getattr(args, name)) for name, read in readers.items() if getattr(args, name) is not None}
-    return given | ({"balance": True} if args.balance else {})
+    if given.get("ignore") == []:
+        raise PclipError("--ignore names nothing. Give two things or more, such as forest,lake.")
+    return given | ({"crops": args.crops} if args.crops > 1 else {}) | ({"balance": True} if args.balance else {})
 
 
 def classify(args: argparse.Namespace) -> None:
@@ -67,7 +64,9 @@ def classify(args: argparse.Namespace) -> None:
         find_images(args.paths),
     )
     check_prompts(len(classes), [""], compositions(factors, args.method == "additive"))  # before the model loads
-    options = {"templates": args.template, "method": args.method, "temperature": args.temperature} | refinements(args)
+    options = {"templates": args.template, "method": args.method, "temperature": args.temperature} | read_refinements(
+        args
+    )
     if args.report:
         contact_sheet.check_path(args.report)
     with collecting_bad_images() as bad:
@@ -86,7 +85,7 @@ def evaluate(args: argparse.Namespace) -> None:
 
     factors = None if args.factors is None else read_factors(args.factors)
     names = "template", "method", "temperature", "images", "source", "precision"
-    options: dict[str, Any] = {name: getattr(args, name) for name in names} | {"refinements": refinements(args)}
+    options: dict[str, Any] = {name: getattr(args, name) for name in names} | {"refinements": read_refinements(args)}
     classes = [] if args.classes is None else class_names(read_names(args.classes))
     with collecting_bad_images() as bad:
         from pclip.study import evaluation

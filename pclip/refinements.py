@@ -46,7 +46,8 @@ def log_additive(plain: Tensor, by_factor: Sequence[Tensor]) -> tuple[Tensor, li
 def log_balanced(scores: Tensor, strength: float) -> Tensor:
     """log p(y | x) with a bias for each class that evens out the classes' shares of these images. [X, Y] to [X, Y].
 
-    At strength 1 this is Sinkhorn's scaling, and the shares tend to be equal. At 0 nothing changes.
+    At strength 1 this is Sinkhorn's scaling, and the shares tend to be equal. At 0.5, a class's bias is minus the log
+    of the share that it ends with. At 0 nothing changes.
     """
     log_class, bias = scores.log_softmax(1), torch.zeros(scores.shape[1])
     for _ in range(BALANCING_ROUNDS):

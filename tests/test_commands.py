@@ -115,8 +115,8 @@ def test_classify_passes_on_its_refinements(run, b32, photos, tmp_path):
         "subclasses": {"thing": ["cup", "rocket"]},
         "descriptions": {"cat": ["whiskers"], "cup": ["a {class} of tea"], "rocket": ["fins"]},
     }
-    arguments = "--subclasses s.toml --descriptions d.toml --ignore day,night --crops 2 --balance"
-    for typed, given in ("", {}), (arguments, options | {"ignore": ["day", "night"], "crops": 2, "balance": True}):
+    arguments = "--subclasses s.toml --descriptions d.toml --ignore day,night --crops 2"
+    for typed, given in ("", {}), (arguments, options | {"ignore": ["day", "night"], "crops": 2}):
         rows = table(run(f"classify photos --classes cat,thing --format csv {typed}")[1])
         expected = pclip.Classifier(b32, ["cat", "thing"], **given).predict(photos)
         assert rows["probability"].tolist() == pytest.approx(expected["probability"].tolist(), abs=1e-3)
@@ -158,6 +158,7 @@ def test_audit_with_each_kind_of_evidence(run, tmp_path):
         ),
         ("classify photos --classes a,b --factors all", "additive method"),
         ("classify photos --classes a,b --subclasses gone.toml", "Cannot read"),
+        ("classify photos --classes a,b --balance", "10 images or more"),
         ("evaluate photos", "has no label"),
         ("evaluate sorted --classes cat,rocket", "is no class"),
         ("evaluate nowhere/t.csv", "no folder or file"),

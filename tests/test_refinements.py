@@ -146,9 +146,13 @@ def test_only_balancing_lets_images_affect_each_other(b32, images):
     classifier = Classifier(b32, ["cat", "lynx"])
     balanced = classifier.with_options(balance=True)
     assert torch.allclose(classifier.infer(images[:1]).log_class, classifier.infer(images).log_class[:1], atol=1e-4)
-    shares = [each.infer(images).log_class.logsumexp(0).max().item() - math.log(3) for each in (classifier, balanced)]
+    with pytest.raises(PclipError, match="10 images or more"):
+        balanced.infer(images)
+    shares = [
+        each.infer(images.repeat(4, 1)).log_class.logsumexp(0).max().item() - math.log(12)
+        for each in (classifier, balanced)
+    ]
     assert math.log(0.5) < shares[1] < shares[0]
-    assert balanced.predict([]).shape == (0, 3)
 
 
 @pytest.mark.parametrize(
@@ -158,7 +162,8 @@ def test_only_balancing_lets_images_affect_each_other(b32, images):
         ({"method": "additive", "factors": "all", "top_k": 2}, "takes no temperature"),
         ({"factors": "all"}, "additive method"),
         ({"crops": 5}, "from 1 to 4"),
-        ({"ignore": "forest"}, "from 2 to 100"),
+        ({"ignore": "forest"}, "2 to 100"),
+        ({"ignore": ["forest", "Forest"]}, "different"),
         ({"subclasses": {"kat": ["tabby"]}}, "Did you mean 'cat'"),
         ({"subclasses": {"cat": "tabby"}}, "needs a list"),
         ({"subclasses": {"cat": ["tabby", "Rocket"]}}, "twice"),

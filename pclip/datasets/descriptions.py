@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from pclip.datasets.labels import class_name
+from pclip.datasets.labels import name_key
 from pclip.datasets.vocabularies import read_toml
 from pclip.errors import PclipError, unknown
 from pclip.factors import repeated
@@ -27,9 +27,9 @@ def read_subclasses(source: str | Path) -> dict[str, list[str]]:
 def for_classes(descriptions: Mapping[str, Sequence[str]], classes: Sequence[str]) -> list[list[str]]:
     """Each class's descriptions, whatever the case of its name, and with underscores for spaces or not."""
     known = _by_key(descriptions, "descriptions")
-    if missing := [name for name in classes if _key(name) not in known]:
+    if missing := [name for name in classes if name_key(name) not in known]:
         raise PclipError(f"Every class needs descriptions, and {len(missing)} have none, such as {missing[0]!r}.")
-    return [known[_key(name)] for name in classes]
+    return [known[name_key(name)] for name in classes]
 
 
 def subclasses_of(subclasses: Mapping[str, Sequence[str]], classes: Sequence[str]) -> list[list[str]]:
@@ -37,11 +37,11 @@ def subclasses_of(subclasses: Mapping[str, Sequence[str]], classes: Sequence[str
     known = _by_key(subclasses, "subclasses")
     if not known:
         return [[name] for name in classes]
-    if strangers := known.keys() - map(_key, classes):
+    if strangers := known.keys() - map(name_key, classes):
         raise unknown("class with subclasses:", min(strangers), classes)
-    kinds = [known.get(_key(name), [name]) for name in classes]
+    kinds = [known.get(name_key(name), [name]) for name in classes]
     if twice := repeated(
-        kind for each in {_key(n): k for n, k in zip(classes, kinds, strict=True)}.values() for kind in each
+        kind for each in {name_key(n): k for n, k in zip(classes, kinds, strict=True)}.values() for kind in each
     ):
         raise PclipError(f"{twice[0]!r} is among the subclasses twice, or is both a subclass and a class.")
     return kinds
@@ -64,12 +64,8 @@ def _checked(entries: Mapping[str, Sequence[str]], kind: str, where: str = "") -
     return {name: [text.strip() for text in texts] for name, texts in entries.items()}
 
 
-def _key(name: str) -> str:
-    return class_name(name).casefold()
-
-
 def _by_key(entries: Mapping[str, Sequence[str]], kind: str) -> dict[str, list[str]]:
     known: dict[str, list[str]] = {}
     for name, texts in _checked(entries, kind).items():
-        known.setdefault(_key(name), []).extend(texts)
+        known.setdefault(name_key(name), []).extend(texts)
     return known

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pclip.datasets.labels import Labels, class_name
+from pclip.datasets.labels import Labels, class_name, name_key
 from pclip.datasets.sheets import read_table
 from pclip.errors import PclipError, unknown
 
@@ -58,16 +58,11 @@ def find_images(paths: Iterable[Path]) -> list[Path]:
     return list(dict.fromkeys(found))
 
 
-def _key(name: str) -> str:
-    """Names with one key are one class or group. macOS spells an accent in two characters."""
-    return unicodedata.normalize("NFC", class_name(name)).casefold()
-
-
 def _distinct(names: Iterable[str]) -> dict[str, str]:
     """The first spelling of each, by key."""
     spellings: dict[str, str] = {}
     for name in names:
-        spellings.setdefault(_key(name), unicodedata.normalize("NFC", name))
+        spellings.setdefault(name_key(name), unicodedata.normalize("NFC", name))
     return spellings
 
 
@@ -77,10 +72,10 @@ def read_own(path: Path, classes: Sequence[str] = ()) -> tuple[Path, Labels]:
         folder, (rows, names) = path, _class_folders(path)
     else:
         folder, rows = path.parent, _table(path)
-        names = sorted((label for _, label, _ in rows), key=_key)
+        names = sorted((label for _, label, _ in rows), key=name_key)
     known = _distinct(map(class_name, classes or names))
     index = {key: i for i, key in enumerate(known)}
-    if strangers := [(file, label) for file, label, _ in rows if _key(label) not in index]:
+    if strangers := [(file, label) for file, label, _ in rows if name_key(label) not in index]:
         raise PclipError(
             f"The label of {strangers[0][0]} is no class. {unknown('class', strangers[0][1], known.values())}"
         )
@@ -89,8 +84,8 @@ def read_own(path: Path, classes: Sequence[str] = ()) -> tuple[Path, Labels]:
     files, labels, groups = zip(*rows, strict=True)
     spelling = _distinct(groups)
     indices, named = (
-        np.array([index[_key(each)] for each in labels]),
-        np.array([spelling[_key(each)] for each in groups]),
+        np.array([index[name_key(each)] for each in labels]),
+        np.array([spelling[name_key(each)] for each in groups]),
     )
     return folder, Labels(tuple(known.values()), np.array(files), indices, named)
 
@@ -100,7 +95,7 @@ def _class_folders(folder: Path) -> tuple[list[tuple[str, str, str]], list[str]]
     files = [path.relative_to(folder) for path in find_images([folder])]
     if loose := [file for file in files if len(file.parts) == 1]:
         raise PclipError(f"{folder / loose[0]} has no label. Put each image in a folder that is named after its class.")
-    names = sorted((path.name for path in folder.iterdir() if path.is_dir() and not _hidden(path.name)), key=_key)
+    names = sorted((path.name for path in folder.iterdir() if path.is_dir() and not _hidden(path.name)), key=name_key)
     if {name.casefold() for name in names} <= {"train", "training", "val", "valid", "validation", "test"}:
         raise PclipError(f"The folders in {folder} are splits, and not classes. Name one, such as {folder / names[0]}.")
     return [(file.as_posix(), file.parts[0], "") for file in files], names

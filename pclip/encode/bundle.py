@@ -45,6 +45,9 @@ class Embedded:
     embeddings: Tensor
     provenance: dict[str, Any] = field(default_factory=dict)
 
+    def select(self, rows: np.ndarray) -> "Embedded":
+        return Embedded(self.labels.select(rows), self.embeddings[rows], self.provenance)
+
 
 def quantise(embeddings: np.ndarray) -> dict[str, np.ndarray]:
     """[rows, width] floats to eight-bit `codes`, with each dimension's `low` and `high`."""

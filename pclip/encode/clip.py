@@ -60,6 +60,11 @@ def imagenet_templates() -> list[str]:
     return [template("{class}") for template in open_clip.OPENAI_IMAGENET_TEMPLATES]
 
 
+def mean_of_views(views: Sequence[Tensor]) -> Tensor:
+    """One embedding for each image, from those of its crops."""
+    return F.normalize(torch.stack(list(views)).sum(0), dim=-1)
+
+
 class Clip:
     """Both encoders of one model. Make it with `load`.
 
@@ -119,7 +124,7 @@ class Clip:
         sources = files.as_list(images)
         embeddings, kept = self._encode_images(sources, "clip", None, on_error)
         others = [self.encode_images([sources[row] for row in kept], view) for view in pixels.CROPS[1:crops]]
-        return F.normalize(sum(others, embeddings), dim=-1) if others else embeddings, kept
+        return mean_of_views([embeddings, *others]) if others else embeddings, kept
 
     def _encode_images(
         self,

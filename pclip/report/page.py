@@ -103,6 +103,11 @@ def above_published(row: Any, digits: int = 1) -> Markup:
     return ours + Markup("<br><small>paper: {}</small>").format(published) if published else Markup(ours)
 
 
+def head(top: str, bottom: str) -> str:
+    """A column's heading on two lines."""
+    return Markup("<small>{}</small><br>{}").format(top, bottom)
+
+
 def badge(verdict: str, text: str | None = None) -> Markup:
     return Markup('<span class="pclip-badge {}">{}</span>').format(verdict.replace(" ", "-"), text or verdict)
 

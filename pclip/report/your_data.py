@@ -11,8 +11,7 @@ from IPython.display import HTML
 from pclip.report.page import Rows, cell, estimate, table
 from pclip.report.photos import CREDITS, photograph
 from pclip.report.wording import by_sign
-from pclip.study.ablations import ENSEMBLE, SINGLE
-from pclip.study.groups import MEANINGLESS, PERCEPTION
+from pclip.study.groups import ENSEMBLE, MEANINGLESS, PERCEPTION, SINGLE
 from pclip.study.results import distinct, one, select
 from pclip.study.sheet import over
 

@@ -12,11 +12,10 @@ from pclip.encode.clip import Clip, imagenet_templates
 from pclip.factors import PLACEHOLDER, SINGLE_TEMPLATE, Factor, prompt, prompts
 from pclip.study import embeddings
 from pclip.study.column import Column, label
-from pclip.study.groups import MEANINGLESS, PERCEPTION
+from pclip.study.groups import ENSEMBLE, MEANINGLESS, PERCEPTION, SINGLE
 from pclip.study.results import Row
 from pclip.study.sheet import Measured, average, over
 
-SINGLE, ENSEMBLE = "single template", "80 templates"
 UNRELATED = "unrelated words"
 SWEEP, ONE_STEP, AVERAGED = "temperature sweep", "one-step", "averaged prompts"
 ONE_STEP_TEMPLATES = "one-step on the 80 templates"

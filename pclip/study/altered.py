@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from pclip.datasets.transforms import ALTERATIONS, Transform
 from pclip.datasets.vocabularies import read_vocabulary
 from pclip.encode.bundle import Embedded
@@ -40,16 +38,4 @@ class Settings(sheet.Settings):
 
 def load(settings: sheet.Settings, transforms: Sequence[str], images: int) -> dict[str, Embedded]:
     """The same images under each transform."""
-    keys = [settings.key(name) for name in transforms]
-    found = {key.transform: data for key in keys if (data := embeddings.embeddings_for(key, settings.source, images))}
-    if len(found) < len(keys):
-        raise embeddings.not_bundled(keys)
-    (first, some), *others = found.items()
-    for name, data in others:
-        if not np.array_equal(data.labels.files, some.labels.files):
-            sizes = len(some.labels.files), len(data.labels.files)
-            raise PclipError(
-                f"The bundle holds other images for {first} ({sizes[0]:,}) than for {name} ({sizes[1]:,}), so they "
-                "cannot be paired. Set the parameter images to the smaller number, or export both from one copy."
-            )
-    return found
+    return embeddings.paired({name: settings.key(name) for name in transforms}, settings.source, images)

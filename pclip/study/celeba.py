@@ -61,6 +61,13 @@ def from_counts(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.array(outcomes, bool), np.array(GROUPS)[group]
 
 
+def unpack(found: Outcomes | None, where: dict[str, str], seed: int, origin: str) -> tuple[np.ndarray, Grouped]:
+    """A record's outcomes, of which the first are plain CLIP's, and what makes rows of them."""
+    outcomes, names = from_counts(found["counts"]) if found else (np.empty((2 + DRAWS, 0), bool), np.array([], str))
+    population = dict(zip(GROUPS, found["population"].tolist(), strict=True)) if found else None
+    return outcomes, Grouped(where, names, outcomes[0], seed, population, origin)
+
+
 def measure(model: str, protocol: Protocol, factors: Sequence[Factor]) -> tuple[Outcomes, dict[str, Any]]:
     """Counts for plain CLIP and, given factors, for them and for each draw of meaningless suffixes."""
     data, population = encoded(model, protocol.preprocessing)
@@ -78,10 +85,9 @@ def line(model: str, protocol: Protocol, name: str, seed: int, recompute: bool) 
     settings |= asdict(protocol) | {"descriptions": [list(factor.values.values()) for factor in factors]}
     found, origin = recorded("celeba", settings, partial(measure, model, protocol, factors), recompute)
 
-    outcomes, names = from_counts(found["counts"]) if found else (np.empty((2 + DRAWS, 0), bool), np.array([], str))
-    population = dict(zip(GROUPS, found["population"].tolist(), strict=True)) if found else None
     where = {"table": "8", "dataset": "celeba", "model": model, "protocol": protocol.name}
-    grouped, correct = Grouped(where, names, outcomes[0], seed, population, origin), outcomes[1 if factors else 0]
+    outcomes, grouped = unpack(found, where, seed, origin)
+    correct = outcomes[1 if factors else 0]
     columns = {"factor": name, "temperature": protocol.temperature if factors else None}
     for row in grouped.summary(correct, **columns):
         published = groups.published("8", "celeba", model, name, row["metric"])

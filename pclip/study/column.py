@@ -13,7 +13,6 @@ from pclip.classifier import Classifier, Method
 from pclip.datasets.layouts import OWN
 from pclip.datasets.vocabularies import read_vocabulary
 from pclip.encode.bundle import Embedded
-from pclip.errors import PclipError
 from pclip.factors import SINGLE_TEMPLATE, Factor, compositions, prompts_a_class
 from pclip.study import embeddings, sheet
 from pclip.study.claims import STAND_INS
@@ -24,7 +23,7 @@ from pclip.study.sheet import Measured
 
 MOST_PROMPTS = 100_000  # a row with more takes minutes to encode, so it is recorded
 
-Descriptions = tuple[tuple[tuple[str, ...], ...], ...]  # for each factor and each of its values
+Values = tuple[tuple[tuple[str, ...], ...], ...]  # for each factor and each of its values
 
 
 @dataclass(kw_only=True)
@@ -35,8 +34,7 @@ class Settings(sheet.Settings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if not 2 <= self.draws <= 1000:
-            raise PclipError(f"draws must be from 2 to 1,000, not {self.draws}.")
+        sheet.check_randomness(self.seed, self.draws)
 
 
 def label(factors: Sequence[Factor]) -> str:
@@ -51,7 +49,7 @@ def ranked(factors: Iterable[Factor], dataset: str) -> list[Factor]:
 
 @lru_cache(maxsize=1)
 def _classifier(
-    model: str, classes: tuple[str, ...], templates: tuple[str, ...], values: Descriptions, additive: bool = False
+    model: str, classes: tuple[str, ...], templates: tuple[str, ...], values: Values, additive: bool = False
 ) -> Classifier:
     """Kept for the next row, which often has the same prompts."""
     factors = {f"factor {i}": dict(enumerate(each)) for i, each in enumerate(values)}

@@ -1,12 +1,15 @@
 """Where an experiment's image embeddings come from: the bundle, or the user's own copy of a set."""
 
 import hashlib
+from collections.abc import Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import lru_cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from pclip.datasets.layouts import OWN, dataset_and_split, open_split, sample_rows
 from pclip.datasets.sources import how_to_get
@@ -92,8 +95,23 @@ def embeddings_for(key: bundle.Key, source: str, images: int | None = None) -> b
     if not key.path.exists():
         return None
     whole = bundle.read(key)
-    rows = sample_rows(key.dataset, whole.labels.files, images)
-    return bundle.Embedded(whole.labels.select(rows), whole.embeddings[rows], whole.provenance)
+    return whole.select(sample_rows(key.dataset, whole.labels.files, images))
+
+
+def paired(keys: Mapping[str, bundle.Key], source: str, images: int) -> dict[str, bundle.Embedded]:
+    """The same images under each key, by its name."""
+    found = {name: data for name, key in keys.items() if (data := embeddings_for(key, source, images))}
+    if len(found) < len(keys):
+        raise not_bundled(list(keys.values()))
+    (first, some), *others = found.items()
+    for name, data in others:
+        if not np.array_equal(data.labels.files, some.labels.files):
+            sizes = len(some.labels.files), len(data.labels.files)
+            raise PclipError(
+                f"The bundle holds other images for {first} ({sizes[0]:,}) than for {name} ({sizes[1]:,}), so they "
+                "cannot be paired. Set the parameter images to the smaller number, or export both from one copy."
+            )
+    return found
 
 
 def not_bundled(keys: list[bundle.Key]) -> PclipError:

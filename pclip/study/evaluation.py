@@ -21,9 +21,8 @@ from pclip.errors import PclipError
 from pclip.factors import SINGLE_TEMPLATE, Factor
 from pclip.paths import data_root
 from pclip.study import embeddings, results
-from pclip.study.ablations import ENSEMBLE, SINGLE
 from pclip.study.column import label
-from pclip.study.groups import MEANINGLESS, PERCEPTION, scrambled
+from pclip.study.groups import ENSEMBLE, MEANINGLESS, PERCEPTION, SINGLE, correct, scrambled
 from pclip.study.results import Row
 from pclip.study.sheet import Measured, Sheet, over
 
@@ -45,7 +44,7 @@ def compare(outcomes: dict[str, Measured], labels: Labels, sheet: Sheet) -> Iter
         (PERCEPTION, ENSEMBLE),
         (PERCEPTION, MEANINGLESS),
     ]
-    pairs += [(REFINED, ENSEMBLE)] * (REFINED in outcomes)
+    pairs += [(REFINED, ENSEMBLE), (REFINED, PERCEPTION)] * (REFINED in outcomes)
     values = {name: np.asarray(measured.values) for name, measured in outcomes.items()}
     for name, measured in outcomes.items():
         yield sheet.row(
@@ -106,6 +105,8 @@ def evaluate(
     """
     key = embeddings.key_for(target, None, model)
     _check_target(target, key, classes)
+    if method == "additive" and not factors:
+        raise PclipError("The additive method needs factors, such as all.")
     if not (inferred := resolve_factors("background" if factors is None else factors)):
         raise PclipError("Name at least one factor, or there is no PerceptionCLIP to compare.")
     crops = (refinements or {}).get("crops", 1)
@@ -127,15 +128,15 @@ def evaluate(
     } | ({REFINED: classifier(factors, **refinements)} if refinements else {})
     data = data or readable(clip, folder, labels, on_error)
 
-    def correct(classifier: Classifier) -> np.ndarray:
-        vectors = data.embeddings
-        if classifier.crops > 1:
-            vectors, _ = clip.encode_readable([folder / file for file in data.labels.files], None, classifier.crops)
-        return classifier.infer(vectors).predictions.numpy() == data.labels.labels
+    def outcome(classifier: Classifier) -> np.ndarray:
+        if classifier.crops == 1:
+            return correct(classifier, data)
+        vectors, _ = clip.encode_readable([folder / file for file in data.labels.files], None, classifier.crops)
+        return correct(classifier, Embedded(data.labels, vectors))
 
-    found = {name: correct(methods.pop(name)) for name in (SINGLE, ENSEMBLE, PERCEPTION)}
-    found[MEANINGLESS] = np.stack([correct(classifier(scrambled(inferred, draw))) for draw in range(DRAWS)])
-    found |= {name: correct(each) for name, each in methods.items()}
+    found = {name: outcome(methods.pop(name)) for name in (SINGLE, ENSEMBLE, PERCEPTION)}
+    found[MEANINGLESS] = np.stack([outcome(classifier(scrambled(inferred, draw))) for draw in range(DRAWS)])
+    found |= {name: outcome(each) for name, each in methods.items()}
     outcomes = {name: Measured(name, values) for name, values in found.items()}
     table = results.as_table(compare(outcomes, data.labels, Sheet("beyond", target, key.model, 0)))
     table["factor"], table.attrs["classes"] = label(inferred), names

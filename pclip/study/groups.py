@@ -11,10 +11,12 @@ from pclip.classifier import Classifier
 from pclip.encode.bundle import Embedded
 from pclip.encode.clip import Clip
 from pclip.factors import SINGLE_TEMPLATE, Factor
+from pclip.knowledge import Intervention
 from pclip.study import embeddings, results
 from pclip.study.results import COMPUTED, GAINS, Row
 
 PLAIN, PERCEPTION, MEANINGLESS = "CLIP", "PerceptionCLIP", "meaningless suffixes"
+SINGLE, ENSEMBLE = "single template", "80 templates"
 OVER_CONTROL = "PerceptionCLIP over meaningless suffixes"
 LEVELS = ["accuracy", "worst_group"]
 METRICS = dict(zip(LEVELS + GAINS, [stats.average, stats.worst_group] * 2, strict=True)) | {"gap": stats.gap}
@@ -36,6 +38,11 @@ def exact_model(name: str) -> Clip:
     return embeddings.model(name, "float32")
 
 
+def correct(classifier: Classifier, data: Embedded, intervene: Intervention | None = None) -> np.ndarray:
+    """Whether each image is classified correctly."""
+    return classifier.infer(data.embeddings, intervene).predictions.numpy() == data.labels.labels
+
+
 def outcomes(
     model: str,
     data: Embedded,
@@ -43,7 +50,7 @@ def outcomes(
     factors: Factor | Sequence[Factor] | None = None,
     known: list[str] | None = None,
 ) -> np.ndarray:
-    """Whether each image is classified correctly. `known` fixes each image's value of the first factor."""
+    """`correct` under a protocol. `known` fixes each image's value of the first factor."""
     classifier = Classifier(
         exact_model(model),
         data.labels.classes,
@@ -52,8 +59,7 @@ def outcomes(
         generic=protocol.generic,
         temperature=protocol.temperature,
     )
-    posterior = classifier.infer(data.embeddings, {classifier.factors[0].name: known} if known else None)
-    return posterior.predictions.numpy() == data.labels.labels
+    return correct(classifier, data, {classifier.factors[0].name: known} if known else None)
 
 
 def scrambled(factors: Sequence[Factor], draw: int) -> list[Factor]:

@@ -14,10 +14,11 @@ from pclip.encode.bundle import Embedded, Key
 from pclip.encode.models import BACKBONES, canonical_name
 from pclip.errors import PclipError
 from pclip.factors import SINGLE_TEMPLATE, Factor
-from pclip.study import celeba, embeddings, results, waterbirds
+from pclip.study import celeba, embeddings, groups, results, waterbirds
 from pclip.study.claims import STANDARD
 from pclip.study.groups import LEVELS, Grouped, Protocol, exact_model, outcomes
 from pclip.study.results import GAINS, Row
+from pclip.study.sheet import check_randomness
 from pclip.study.waterbirds import GROUND, INFERRED
 
 KNOWN, WRONG, SWEEP = "known background", "wrong background", "PerceptionCLIP, temperature sweep"
@@ -44,12 +45,9 @@ class Settings:
         self.models = list(dict.fromkeys(canonical_name(name) for name in self.models))
         if not self.models:
             raise PclipError("Name at least one model.")
-        if not 2 <= self.draws <= 1000:
-            raise PclipError(f"draws must be from 2 to 1,000, not {self.draws}.")
+        check_randomness(self.seed, self.draws)
         if self.own_data:
             self.own_data = own_path(self.own_data)
-        if self.seed < 0:
-            raise PclipError(f"The seed must be 0 or more, not {self.seed}.")
 
 
 class Experiment:
@@ -114,8 +112,8 @@ class Experiment:
         posterior = Classifier(clip, data.labels.classes, GROUND, templates=template).infer(data.embeddings)
         inferred = np.array(list(GROUND.values))[posterior.log_context.argmax(1)]
         yield from self.rows(STEP_ONE, ["accuracy"], np.char.endswith(self.groups, inferred))
-        spaced = Classifier(clip, ["land bird", "water bird"], templates=template).infer(data.embeddings)
-        yield from self.rows(SPACED, GAINS, spaced.predictions.numpy() == data.labels.labels)
+        spaced = Classifier(clip, ["land bird", "water bird"], templates=template)
+        yield from self.rows(SPACED, GAINS, groups.correct(spaced, data))
         yield from self.sweep()
 
     def sweep(self) -> Iterator[Row]:

@@ -1,6 +1,6 @@
 """What the ImageNet chapters share: their settings, and the way from each image's outcome to rows of results."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -18,6 +18,13 @@ from pclip.study.results import COMPUTED, RECORDED, Row
 
 AVERAGE = "average over factors"
 FEWEST_IMAGES = 10
+
+
+def check_randomness(seed: int, draws: int = 2) -> None:
+    if seed < 0:
+        raise PclipError(f"The seed must be 0 or more, not {seed}.")
+    if not 2 <= draws <= 1000:
+        raise PclipError(f"draws must be from 2 to 1,000, not {draws}.")
 
 
 @dataclass(kw_only=True)
@@ -41,8 +48,7 @@ class Settings:
         check_temperature(self.temperature)
         if self.images < FEWEST_IMAGES:
             raise PclipError(f"images must be {FEWEST_IMAGES} or more, not {self.images}.")
-        if self.seed < 0:
-            raise PclipError(f"The seed must be 0 or more, not {self.seed}.")
+        check_randomness(self.seed)
 
     @property
     def generic(self) -> str:
@@ -124,6 +130,10 @@ class Sheet:
         origin = RECORDED if RECORDED in (of.origin, baseline.origin) else of.origin
         published = results.difference(of.published, baseline.published)
         return self.row(replace(of, origin=origin), "gain", estimate, **{"published": published} | columns)
+
+    def with_gains(self, each: Iterable[Measured], baseline: Measured) -> Iterator[Row]:
+        for of in each:
+            yield from (self.share(of), self.gain(of, baseline))
 
     def lead(self, of: Measured, baseline: Measured, **columns: Any) -> Row:
         """A gain over something other than plain CLIP, which the method column names."""

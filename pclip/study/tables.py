@@ -9,10 +9,9 @@ import pandas as pd
 from pclip import stats
 from pclip.encode.clip import imagenet_templates
 from pclip.study import ablations, embeddings, results
-from pclip.study.ablations import ENSEMBLE, SINGLE
 from pclip.study.claims import STAND_INS
 from pclip.study.column import Column, Settings
-from pclip.study.groups import PERCEPTION
+from pclip.study.groups import ENSEMBLE, PERCEPTION, SINGLE
 from pclip.study.results import Row
 from pclip.study.sheet import Measured, average, over
 

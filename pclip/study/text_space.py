@@ -18,7 +18,7 @@ from pclip.study import analogies, embeddings, results
 from pclip.study.class_scores import COMPACTNESS, CONSISTENCY, NEAREST, PLAIN_STEM, SCENES, Space, variant
 from pclip.study.groups import PLAIN, exact_model
 from pclip.study.results import Row
-from pclip.study.sheet import Measured, Sheet
+from pclip.study.sheet import Measured, Sheet, check_randomness
 
 CORRELATIONS = ["pearson", "spearman"]
 CLAIMS = {COMPACTNESS: "S2", **dict.fromkeys(SCENES, "S2"), NEAREST: "S3", CONSISTENCY: "S4"}
@@ -52,8 +52,7 @@ class Settings:
             raise PclipError("Name at least one backbone and one set of descriptions.")
         if self.own_data:
             self.own_data = own_path(self.own_data)
-        if self.seed < 0:
-            raise PclipError(f"The seed must be 0 or more, not {self.seed}.")
+        check_randomness(self.seed)
 
 
 class Trial:

@@ -1,24 +1,27 @@
 """Our own methods on the bundle, against short versions written apart from the package."""
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from torch.nn import functional as F
 
+from pclip import paths
 from pclip.datasets.descriptions import for_classes
 from pclip.datasets.labels import class_name
 from pclip.datasets.layouts import imagenet_classes
 from pclip.encode import bundle
+from pclip.encode.models import BACKBONES
 from pclip.report import headlines
 from pclip.stats import Estimate
 from pclip.study import results
-from pclip.study.beyond import accuracy, predictors, targets, worst_group
+from pclip.study.beyond import additive, default, predictors, targets, worst_group
 from pclip.study.beyond.settings import Settings
 
 
 @pytest.fixture(scope="module")
 def settings():
-    return Settings()
+    return Settings(backbones=["ViT-B-32"])
 
 
 def test_the_recipe_agrees_with_a_few_lines_of_torch(b32, settings, monkeypatch):
@@ -59,13 +62,13 @@ def test_development_data_shares_nothing_with_what_is_reported():
 
 def test_the_unbalanced_sample_has_a_long_tail():
     labels = np.repeat(np.arange(10), 2000)
-    shares = np.sort(np.bincount(labels[accuracy.unbalanced(labels)])) / 2000
+    shares = np.sort(np.bincount(labels[default.unbalanced(labels)])) / 2000
     assert shares == pytest.approx(np.geomspace(0.1, 1, 10), abs=0.03)
 
 
 def test_the_additive_method_stays_within_its_budget_of_prompts():
-    counts = accuracy.prompt_counts()
-    assert (counts["pclip"], counts[targets.EXACT]) == (49, 1152)
+    counts = additive.prompt_counts()
+    assert (counts["additive"], counts[targets.EXACT]) == (49, 1152)
 
 
 @pytest.mark.parametrize(("value", "verdict"), [(79.9, "missed"), (81, "met, within noise"), (83, "met")])
@@ -74,3 +77,15 @@ def test_the_front_page_reports_a_miss_as_a_miss(value, verdict):
         "computed", Estimate(value, value - 2, value + 2, 100), table="beyond", **targets.TARGETS[0].where
     )
     assert f">{verdict}</span>" in headlines.targets(results.as_table([row])).data
+
+
+def test_the_sources_figures_are_the_published_ones():
+    worst = [
+        results.published("7", "waterbirds", name, "PerceptionCLIP", "long list", "worst_group") for name in BACKBONES
+    ]
+    table = pd.read_csv(paths.DATA / "published.csv").query(
+        "table == '6' and dataset == 'imagenet' and model == 'ViT-B-16'"
+    )
+    gain = table["published"].max() - results.published("6", "imagenet", "ViT-B-16", "single template", "", "accuracy")
+    figures = {f"{np.mean(worst):.1f}", f"{min(worst):.1f}", f"{gain:+.1f}", "0.28", "–"}
+    assert {target.sources for target in targets.TARGETS} == figures

@@ -5,17 +5,17 @@ import pandas as pd
 from PIL.Image import Image
 
 from pclip.encode import pixels
-from pclip.report.beyond.tables import METHODS
+from pclip.report.beyond.tables import METHODS, backbones
 from pclip.report.figures import BLUE, GREY, ORANGE, SKY, intervals, panels, picture, shared_legend
-from pclip.study.beyond.targets import EACH_BACKBONE, MEAN
-from pclip.study.results import distinct, select
+from pclip.study.beyond.targets import EACH_BACKBONE
+from pclip.study.results import select
 
 SIZE = 224
 
 
 def worst_groups(results: pd.DataFrame) -> None:
     rows = select(results, dataset="waterbirds", group="", metric=["worst_group", "accuracy"])
-    models = [model for model in distinct(select(rows, metric="worst_group"), "model") if model != MEAN]
+    models = backbones(rows)
     titles = {"worst_group": "Waterbirds: the worst group", "accuracy": "The average"}
     with panels(1, 2, 3.4, sharey=True) as (figure, (row,)):
         for axes, (metric, title) in zip(row, titles.items(), strict=True):

@@ -6,16 +6,19 @@ import pandas as pd
 
 from pclip.report.page import estimate, listing
 from pclip.report.wording import by_sign, fine, if_run, signs
-from pclip.study.ablations import ENSEMBLE
-from pclip.study.beyond import accuracy, predictors, worst_group
+from pclip.study.beyond import default, imagenet, predictors, worst_group
+from pclip.study.beyond.additive import SAME_PROMPTS
 from pclip.study.beyond.targets import (
+    ADDITIVE,
     ALL_FACTORS,
     BATCH,
     CROPPED,
     DESCRIBED,
     EACH_BACKBONE,
     EXACT,
+    HELD_OUT,
     IMAGES,
+    LOWEST,
     MEAN,
     NAMES,
     ONCE,
@@ -23,8 +26,8 @@ from pclip.study.beyond.targets import (
     answered,
     outcome,
 )
-from pclip.study.groups import MEANINGLESS, PERCEPTION, PLAIN
-from pclip.study.results import NOT_RUN, one, select
+from pclip.study.groups import ENSEMBLE, MEANINGLESS, PERCEPTION, PLAIN
+from pclip.study.results import NOT_RUN, distinct, one, select
 from pclip.study.sheet import over
 
 
@@ -34,7 +37,7 @@ def _birds(results: pd.DataFrame, method: str, metric: str = "worst_group") -> A
 
 def _backbones(results: pd.DataFrame, method: str, metric: str, dataset: str = "waterbirds") -> pd.DataFrame:
     rows = select(results, dataset=dataset, method=method, metric=metric, group="")
-    return rows[rows["model"] != MEAN]
+    return rows[~rows["model"].isin([MEAN, LOWEST])]
 
 
 def _imagenet(results: pd.DataFrame, method: str, factor: str = "") -> Any:
@@ -47,11 +50,12 @@ def _cub(results: pd.DataFrame, sees: str, method: str = OURS, **columns: str) -
 
 def answer(results: pd.DataFrame) -> str:
     missed = [
-        f"{target.question}, from {target.sees}"
+        f"{target.question}, {target.measure}"
         for target, row in answered(results)
         if outcome(row, target.least) == "missed"
     ]
-    exact = _imagenet(results, over(OURS, EXACT), ALL_FACTORS)
+    exact = _imagenet(results, over(ADDITIVE, EXACT), ALL_FACTORS)
+    text, images = (fine(_cub(results, sees, group=HELD_OUT)) for sees in (DESCRIBED, IMAGES))
     once, cropped, batch = (estimate(_imagenet(results, OURS, name)) for name in (ONCE, CROPPED, BATCH))
     return (
         f"**Waterbirds' worst group** is {estimate(_birds(results, OURS))} per cent over the backbones, against "
@@ -60,12 +64,12 @@ def answer(results: pd.DataFrame) -> str:
         f"**On ImageNet,** captions and templates gain {once} points over one template, with four crops {cropped}, and "
         f"with the unlabelled batch {batch}. "
         + if_run(exact, f"All 11 factors, added up, differ from the paper's four by {estimate(exact)}.")
-        + f"\n\n**A class's accuracy on CUB** is ranked at {fine(_cub(results, DESCRIBED))} from text, and at "
-        f"{fine(_cub(results, IMAGES))} from unlabelled images.\n\n"
+        + f"\n\n**The accuracy of CUB's held-out species** is ranked at {text} from text, and at {images} from "
+        "unlabelled images.\n\n"
         + (
-            f"**Missed targets:** {'; '.join(missed)}."
+            f"**Missed:** {'; '.join(missed)}."
             if missed
-            else "Every estimate reaches its target, though not every interval does."
+            else "No estimate misses its target, but see the table below for the intervals."
         )
         + " Brackets hold 95% intervals."
     )
@@ -110,18 +114,21 @@ def additive(results: pd.DataFrame) -> str:
     rivals = {
         EXACT: "the exact four-factor row",
         MEANINGLESS: MEANINGLESS,
-        accuracy.AVERAGED: "the plain average of its own prompts",
+        SAME_PROMPTS: "the plain average of its own prompts",
     }
     sentences = []
     for name, label in (rivals | {ENSEMBLE: f"the {ENSEMBLE}"}).items():
-        if (row := _imagenet(results, over(OURS, name), ALL_FACTORS)).origin != NOT_RUN:
+        if (row := _imagenet(results, over(ADDITIVE, name), ALL_FACTORS)).origin != NOT_RUN:
             sentences.append(f"It {by_sign(row, 'beats', 'loses to', 'cannot be told from')} {label}, at {fine(row)}.")
-    gain = fine(_imagenet(results, OURS, ALL_FACTORS))
+    gain = fine(_imagenet(results, ADDITIVE, ALL_FACTORS))
     return " ".join([f"The additive method gains {gain} points over one template.", *sentences])
 
 
 def steps(results: pd.DataFrame) -> str:
-    changes = [f"{fine(_imagenet(results, over(name, OURS)))} {name}" for name in accuracy.WITHOUT]
+    changes = [
+        f"{fine(_imagenet(results, over(name, OURS)))} {name}"
+        for name in [*imagenet.WITHOUT, imagenet.WITHOUT_BALANCING]
+    ]
     return (
         f"Captions add {fine(_imagenet(results, over(OURS, ENSEMBLE), ONCE))} points to the {ENSEMBLE}, at no cost for "
         f"each image. The whole recipe's accuracy changes by {listing(changes)}."
@@ -129,33 +136,26 @@ def steps(results: pd.DataFrame) -> str:
 
 
 def elsewhere(results: pd.DataFrame) -> str:
-    rows = select(results[~results["dataset"].isin([accuracy.DEVELOPMENT, "celeba"])], metric="gain", group="")
-    default, additive = select(rows, method=ENSEMBLE), select(rows, method=over(OURS, ENSEMBLE), factor=ALL_FACTORS)
-    balanced = select(rows, method=over(accuracy.BALANCED, ENSEMBLE))
-
-    def losses(found: pd.DataFrame) -> str:
-        names = found["dataset"][found["high"] < 0]
-        return f" ({listing(names)})" if len(names) else ""
-
+    rows = select(results[results["dataset"] != imagenet.DEVELOPMENT], metric="gain", group="")
+    ours, added, balanced = (
+        select(rows, method=name) for name in (ENSEMBLE, over(ADDITIVE, ENSEMBLE), over(default.BALANCED, ENSEMBLE))
+    )
+    chosen_on = one(results, dataset=imagenet.DEVELOPMENT, method=over(ADDITIVE, ENSEMBLE))
+    losses = distinct(ours[ours["high"] < 0], "dataset")
     return (
-        f"Against one template, the default is {signs(default)}. Against the default, the additive method is "
-        f"{signs(additive)}, and balancing is {signs(balanced)}. "
-        + (
-            f"The default's losses{losses(default)} are a reason to measure on your own images."
-            if losses(default)
-            else ""
-        )
+        f"Against one template, and counting CelebA's backbones, the default is {signs(ours)}."
+        + f" It loses on {listing(losses)}, so measure on your own images if you can." * bool(losses)
+        + f"\n\nAgainst the default, the additive method is {signs(added)}. On the development images, which made the "
+        f"choice, it was at {estimate(chosen_on)}. Balancing is {signs(balanced)}."
     )
 
 
 def ranking(results: pd.DataFrame) -> str:
     def lead(sees: str) -> str:
-        row = _cub(results, sees, over(OURS, predictors.BEFORE[sees]), group=predictors.HELD_OUT)
+        row = _cub(results, sees, over(OURS, predictors.BEFORE[sees]), group=HELD_OUT)
         return f"{fine(row)} from {sees}"
 
-    whole, first = (
-        _cub(results, DESCRIBED, name, group=predictors.HELD_OUT) for name in (OURS, predictors.RECOGNITION)
-    )
+    whole, first = (_cub(results, DESCRIBED, name, group=HELD_OUT) for name in (OURS, predictors.RECOGNITION))
     overfit = (
         f" There, familiarity's first term alone scores {fine(first)}, above the whole. So the other two terms may "
         "have fitted the half that chose them. We keep what was chosen, since switching now would be tuning on the "
@@ -163,13 +163,13 @@ def ranking(results: pd.DataFrame) -> str:
     )
     return (
         f"On the other half, which played no part in the choice, familiarity scores {fine(whole)} and expected recall "
-        f"{fine(_cub(results, IMAGES, group=predictors.HELD_OUT))}.{overfit * (first.value > whole.value)}\n\n"
+        f"{fine(_cub(results, IMAGES, group=HELD_OUT))}.{overfit * (first.value > whole.value)}\n\n"
         f"On that half, our paired gains over the earlier scores are {listing(map(lead, (NAMES, DESCRIBED, IMAGES)))}."
     )
 
 
 def ranking_elsewhere(results: pd.DataFrame) -> str:
-    unbalanced, apart = (_cub(results, IMAGES, dataset=name) for name in (accuracy.UNBALANCED, predictors.APART))
+    unbalanced, apart = (_cub(results, IMAGES, dataset=name) for name in (default.UNBALANCED, predictors.APART))
     names = _cub(results, NAMES, dataset="imagenet", metric="spearman")
     return (
         f"Expected recall scores {fine(unbalanced)} on unbalanced classes, and {fine(apart)} for images that it has "

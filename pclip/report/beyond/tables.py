@@ -7,11 +7,26 @@ import pandas as pd
 from IPython.display import HTML
 from markupsafe import Markup
 
-from pclip.report.page import Rows, cell, listing, table
-from pclip.study.ablations import ENSEMBLE, SINGLE
-from pclip.study.beyond import accuracy, predictors, worst_group
-from pclip.study.beyond.targets import ALL_FACTORS, BATCH, CROPPED, DESCRIBED, EXACT, IMAGES, MEAN, NAMES, ONCE, OURS
-from pclip.study.groups import MEANINGLESS, PERCEPTION, PLAIN
+from pclip.report.page import Rows, cell, head, listing, table
+from pclip.study.beyond import default, imagenet, predictors, worst_group
+from pclip.study.beyond.additive import SAME_PROMPTS
+from pclip.study.beyond.targets import (
+    ADDITIVE,
+    ALL_FACTORS,
+    BATCH,
+    CHOSEN,
+    CROPPED,
+    DESCRIBED,
+    EXACT,
+    HELD_OUT,
+    IMAGES,
+    LOWEST,
+    MEAN,
+    NAMES,
+    ONCE,
+    OURS,
+)
+from pclip.study.groups import ENSEMBLE, MEANINGLESS, PERCEPTION, PLAIN, SINGLE
 from pclip.study.results import distinct, select
 from pclip.study.sheet import over
 
@@ -55,12 +70,12 @@ def _grid(
     return table(["", *columns], rows, caption)
 
 
-def _head(top: str, bottom: str) -> str:
-    return Markup("<small>{}</small><br>{}").format(top, bottom)
-
-
 def _sizes(rows: pd.DataFrame, unit: str = "images") -> str:
     return listing(f"{same['n'].max():,} {unit} of {name}" for name, same in rows.groupby("dataset", sort=False))
+
+
+def backbones(rows: pd.DataFrame) -> list[str]:
+    return [model for model in distinct(select(rows, metric="worst_group"), "model") if model not in (MEAN, LOWEST)]
 
 
 def groups(results: pd.DataFrame, dataset: str) -> HTML:
@@ -71,15 +86,25 @@ def groups(results: pd.DataFrame, dataset: str) -> HTML:
     for space, (heading, metric) in enumerate([("Worst group", "worst_group"), ("Average", "accuracy")]):
         lines[heading] = None
         lines |= {label + " " * space: {"method": name, "metric": metric} for name, label in labels.items()}
-    models = sorted(distinct(select(rows, metric="worst_group"), "model"), key=MEAN.__eq__)
-    columns = {model.replace(MEAN, "Mean"): {"model": model} for model in models}
-    return _grid(rows, lines, columns, f"In per cent of {_sizes(rows)}, with 95% intervals.")
+    columns = {model: {"model": model} for model in backbones(rows)}
+    columns |= {"Mean": {"model": MEAN}} if MEAN in set(rows["model"]) else {}
+    weighted = " Averages are weighted by the groups' full sizes." * (dataset == "celeba")
+    return _grid(rows, lines, columns, f"In per cent of {_sizes(rows)}, with 95% intervals.{weighted}")
+
+
+def each_group(results: pd.DataFrame) -> HTML:
+    rows = select(results, dataset="waterbirds", method=OURS, metric="accuracy", group=distinct(results, "group"))
+    columns = {
+        head(f"{n:,} images", group): {"group": group} for group, n in rows.groupby("group")["n"].first().items()
+    }
+    lines = {model: {"model": model} for model in distinct(rows, "model")}
+    return _grid(rows, lines, columns, "Our recipe's accuracy on each group, in per cent, with 95% intervals.")
 
 
 def ablation(results: pd.DataFrame) -> HTML:
     rows = select(results, dataset="waterbirds", metric=["worst_group", "worst_group_gain", "gain"])
     rows = rows[(rows["model"] == MEAN) != (rows["metric"] == "worst_group")]
-    models = [model for model in distinct(select(rows, metric="worst_group"), "model") if model != MEAN]
+    models = backbones(rows)
     body = [
         [
             name.replace(OURS, "the whole recipe"),
@@ -94,57 +119,57 @@ def ablation(results: pd.DataFrame) -> HTML:
         ]
         for name in (OURS, *worst_group.ABLATIONS)
     ]
-    header = ["", *models, _head("mean change in", "worst group"), _head("mean change in", "average")]
+    header = ["", *models, head("mean change in", "worst group"), head("mean change in", "average")]
     return table(header, body, f"The worst group on each backbone, and paired changes, on {_sizes(rows)}.")
 
 
 def additive(results: pd.DataFrame, prompts: Mapping[str, int]) -> HTML:
-    rows, ours = select(results, dataset="imagenet"), {"method": OURS, "factor": ALL_FACTORS}
-    labels = {SINGLE: SINGLE, EXACT: EXACT, OURS: "all 11, additive", MEANINGLESS: f"all 11, {MEANINGLESS}"}
+    rows, ours = select(results, dataset="imagenet"), {"method": ADDITIVE, "factor": ALL_FACTORS}
+    labels = {SINGLE: SINGLE, EXACT: EXACT, ADDITIVE: "all 11, additive", MEANINGLESS: f"all 11, {MEANINGLESS}"}
     body = [
         [
             label,
             f"{prompts[name]:,}",
             *(
-                _cell(rows, 2, ours if name == OURS else {"method": name}, {"metric": metric})
+                _cell(rows, 2, ours if name == ADDITIVE else {"method": name}, {"metric": metric})
                 for metric in ("accuracy", "gain")
             ),
-            _cell(rows, 2, ours, {"method": over(OURS, name), "metric": "gain"}),
+            _cell(rows, 2, ours, {"method": over(ADDITIVE, name), "metric": "gain"}),
         ]
-        for name, label in (labels | {name: name for name in (accuracy.AVERAGED, ENSEMBLE)}).items()
+        for name, label in (labels | {name: name for name in (SAME_PROMPTS, ENSEMBLE)}).items()
     ]
     header = ["", "Prompts a class", "Accuracy", "Gain over one template", "Additive's lead"]
     return table(header, body, f"In per cent of {_sizes(rows)}, with 95% intervals. Differences are paired.")
 
 
 def steps(results: pd.DataFrame) -> HTML:
-    rows = select(results, dataset=["imagenet", accuracy.DEVELOPMENT], metric=["accuracy", "gain"])
+    rows = select(results, dataset=["imagenet", imagenet.DEVELOPMENT], metric=["accuracy", "gain"])
     *each_image, (last, batch) = STEPS.items()
     lines: dict[str, Selection | None] = {"Each image alone, encoded once": None, **dict(each_image[:-1])}
     lines |= {"Each image alone, encoded four times": None, **dict(each_image[-1:])}
     lines |= {"The whole unlabelled batch, each image encoded four times": None, last: batch}
-    lines |= {name: {"method": name} for name in accuracy.WITHOUT[:-1]}
+    lines |= {name: {"method": name} for name in imagenet.WITHOUT}
     columns = {
         "Accuracy": {"dataset": "imagenet", "metric": "accuracy"},
         "Gain over one template": {"dataset": "imagenet", "metric": "gain"},
-        "Gain on the development set": {"dataset": accuracy.DEVELOPMENT, "metric": "gain"},
+        "Gain on the development set": {"dataset": imagenet.DEVELOPMENT, "metric": "gain"},
     }
     caption = f"In per cent of {_sizes(rows)}. The last three lines each leave one part out of the whole recipe."
     return _grid(rows, lines, columns, caption, 2)
 
 
 def elsewhere(results: pd.DataFrame) -> HTML:
-    sets = select(results, method=over(accuracy.BALANCED, ENSEMBLE)).query(f"dataset != '{accuracy.DEVELOPMENT}'")
+    sets = select(results, method=over(default.BALANCED, ENSEMBLE)).query(f"dataset != '{imagenet.DEVELOPMENT}'")
     note = Markup("{}<br><small>{}, n = {:,}</small>")
     lines: dict[str, Selection] = {
         note.format(row.dataset, row.model, row.n): {"dataset": row.dataset, "model": row.model}
         for row in sets.itertuples()
     }
     columns = {
-        _head("accuracy of", ENSEMBLE): {"method": ENSEMBLE, "metric": "accuracy"},
-        _head("their gain over", "one template"): {"method": ENSEMBLE, "metric": "gain"},
-        _head("against them", "additive"): {"method": over(OURS, ENSEMBLE), "factor": ALL_FACTORS},
-        _head("against them", "balancing"): {"method": over(accuracy.BALANCED, ENSEMBLE)},
+        head("accuracy of", ENSEMBLE): {"method": ENSEMBLE, "metric": "accuracy"},
+        head("their gain over", "one template"): {"method": ENSEMBLE, "metric": "gain"},
+        head("against them", "additive"): {"method": over(ADDITIVE, ENSEMBLE)},
+        head("against them", "balancing"): {"method": over(default.BALANCED, ENSEMBLE)},
     }
     return _grid(results, lines, columns, "In percentage points, with 95% intervals. Differences are paired.")
 
@@ -168,20 +193,20 @@ def _scores(variants: bool = False) -> dict[str, Selection | None]:
 
 def ranking(results: pd.DataFrame) -> HTML:
     rows, (first, second) = select(results, dataset="cub", metric="spearman"), predictors.MODELS
-    parts = {predictors.CHOSEN: "chosen on", predictors.HELD_OUT: "other half", "": "all"}
-    columns = {_head(first, label): {"model": first, "group": part} for part, label in parts.items()}
-    columns |= {_head(second, parts[part]): {"model": second, "group": part} for part in list(parts)[1:]}
+    parts = {CHOSEN: "chosen on", HELD_OUT: "other half", "": "all"}
+    columns = {head(first, label): {"model": first, "group": part} for part, label in parts.items()}
+    columns |= {head(second, parts[part]): {"model": second, "group": part} for part in list(parts)[1:]}
     caption = f"Spearman's correlation with accuracy over {_sizes(rows, 'species')}, or half of them. Ours are in bold."
     return _grid(rows, _scores(variants=True), columns, caption, 2)
 
 
 def ranking_elsewhere(results: pd.DataFrame) -> HTML:
     names = {
-        accuracy.UNBALANCED: ("cub", "unbalanced"),
+        default.UNBALANCED: ("cub", "unbalanced"),
         predictors.APART: ("cub", "other images"),
         "waterbirds": ("waterbirds", "species"),
         "imagenet": ("imagenet", "classes"),
     }
     rows = select(results, dataset=list(names), model=predictors.MODELS[0], metric="spearman")
-    columns = {_head(*label): {"dataset": name} for name, label in names.items()}
+    columns = {head(*label): {"dataset": name} for name, label in names.items()}
     return _grid(rows, _scores(), columns, f"The same for {predictors.MODELS[0]}, over {_sizes(rows, 'classes')}.", 2)

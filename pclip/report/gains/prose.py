@@ -28,12 +28,13 @@ def each(results: pd.DataFrame, method: str | list[str], metric: str = "gain") -
 def answer(results: pd.DataFrame) -> str:
     return (
         f"{verdict(results, 'G2')} The correct description raises the true class's score by "
-        f"{fine(mean(results, over(CORRECT, NONE), 'score_gain'))} over none. But Eq. 4.2, which the paper states for "
-        f"every image, holds for {estimate(mean(results, HOLDS, 'share'))} per cent of them.\n\n"
+        f"{fine(mean(results, over(CORRECT, NONE), 'score_gain'))} over none. But Eq. 4.2, read image by image, "
+        f"holds for {estimate(mean(results, HOLDS, 'share'))} per cent of images.\n\n"
         f"{verdict(results, 'G4')} Stating the correct value changes accuracy by {versus(mean(results, CORRECT))}. "
         f"Stating the wrong one changes it by {fine(mean(results, WRONG))}.\n\n"
-        f"{verdict(results, 'G5')} Random text changes accuracy by {versus(mean(results, RANDOM))}, and the correct "
-        f"description leads it by {fine(mean(results, over(CORRECT, RANDOM)))}. {fragility(results)}\n\n"
+        f"{verdict(results, 'G5')} That tests whether random text earns less, not whether it earns half. It changes "
+        f"accuracy by {versus(mean(results, RANDOM))}, and the correct description leads it by "
+        f"{fine(mean(results, over(CORRECT, RANDOM)))}. {fragility(results)}\n\n"
         f"{verdict(results, 'G6')} Inferring the value differs from being told it by "
         f"{fine(mean(results, over(INFERRED, CORRECT)))}.\n\n"
         f"{verdict(results, 'G3')} {naming(results)}\n\n"
@@ -146,9 +147,9 @@ def angles(results: pd.DataFrame) -> str:
     held = read.low > one(results, method=turned.NAMED).high
     return (
         f"{text} Stating the true angle in place of another changes classification accuracy by {estimate(gain)} points."
-        "\n\nIs the angle in the image's embedding at all? Matching each image to the nearest mean of the other, "
-        f"labelled images finds it in {estimate(read)} per cent of cases."
-        + " So the image tower keeps more of the angle than these descriptions can reach."
+        "\n\nIs the angle in the image's embedding at all? Matching each image to the nearest of the angles' "
+        f"mean embeddings, made from the other images, finds it in {estimate(read)} per cent of cases."
+        + " So the embedding keeps more of the angle than these descriptions can reach."
         * held
     )
 

@@ -49,7 +49,7 @@ def answer(results: pd.DataFrame) -> str:
     return (
         f"{verdict(results, 'I1')} Averaged over factors, accuracy in per cent is {both(results, 'accuracy')}\n\n"
         "**Accuracy mixes two things:** how well CLIP separates the images, and which way it leans. The average ROC "
-        f"area is {both(results, 'roc_area')} {most_biased(results)}\n\n"
+        f"area, a measure of separation on which 50 is none, is {both(results, 'roc_area')} {most_biased(results)}\n\n"
         f"{figures(results)}Brackets hold 95% intervals, on {sample(results)}."
     )
 

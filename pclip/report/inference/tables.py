@@ -2,16 +2,15 @@
 
 import pandas as pd
 from IPython.display import HTML
-from markupsafe import Markup
 
-from pclip.report.page import TICK, beside_published, cell, table
+from pclip.report.page import TICK, beside_published, cell, head, table
 from pclip.report.wording import sample
 from pclip.study.factor_inference import ALTERED, DRAWS, METHODS, UNALTERED
 from pclip.study.results import distinct, one
 
 
 def _heads(names: list[str]) -> list[str]:
-    return ["", *(Markup("<small>{}</small><br>{}").format(method, name) for method in METHODS for name in names)]
+    return ["", *(head(method, name) for method in METHODS for name in names)]
 
 
 def table_4(results: pd.DataFrame) -> HTML:

@@ -24,7 +24,7 @@ def named(row: Any) -> str:
 
 
 def matches(results: pd.DataFrame, protocol: str) -> str:
-    return matched(cells(results, protocol))
+    return matched(found) if len(found := cells(results, protocol)) else "none"
 
 
 def answer(results: pd.DataFrame) -> str:

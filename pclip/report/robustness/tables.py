@@ -4,7 +4,7 @@ import pandas as pd
 from IPython.display import HTML
 from markupsafe import Markup
 
-from pclip.report.page import TICK, Rows, badge, beside_published, cell, listing, number, table
+from pclip.report.page import TICK, Rows, badge, beside_published, cell, head, listing, number, table
 from pclip.report.robustness.rows import by_group, lines, measured, protocols
 from pclip.report.scoreboard import METRIC_NAMES
 from pclip.study.claims import STANDARD, direction
@@ -20,7 +20,7 @@ def sample(results: pd.DataFrame) -> str:
 
 def beside_paper(results: pd.DataFrame) -> HTML:
     """Table 7 or 8 three times over: as published, under the standard protocol, and under the one meant to match."""
-    (standard, *_, other), rows = protocols(results), Rows()
+    (standard, other), rows = (name for name in distinct(results, "protocol") if " + " not in name), Rows()
     for model in distinct(results, "model"):
         rows.append(model)
         for label, columns in lines(results).items():
@@ -33,7 +33,7 @@ def beside_paper(results: pd.DataFrame) -> HTML:
                 row += [*first, second[1]]
             rows.append(row)
     heads = [
-        Markup("<small>{}</small><br>{}").format(METRIC_NAMES[metric], source)
+        head(METRIC_NAMES[metric], source)
         for metric in LEVELS
         for source in ("paper", standard, other.removesuffix(" scripts"))
     ]

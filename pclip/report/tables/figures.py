@@ -9,8 +9,8 @@ from pclip.datasets.transforms import Transform, crop
 from pclip.report.figures import BLUE, GREY, ORANGE, forest, intervals, panels, picture, probabilities, shared_legend
 from pclip.report.photos import photograph
 from pclip.report.tables.rows import main, singles
-from pclip.study.ablations import ENSEMBLE, MEANINGLESS, SWEEP_OVER_1
-from pclip.study.groups import PERCEPTION
+from pclip.study.ablations import SWEEP_OVER_1
+from pclip.study.groups import ENSEMBLE, MEANINGLESS, PERCEPTION
 from pclip.study.interventions import Change
 from pclip.study.results import distinct, one, select
 from pclip.study.sheet import AVERAGE

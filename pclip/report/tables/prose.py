@@ -8,9 +8,8 @@ from pclip.report.page import estimate, listing, number
 from pclip.report.tables.rows import composed, main, singles
 from pclip.report.wording import by_sign, decided, fine, if_run, matched, sample, signs, verdict, versus
 from pclip.study import ablations
-from pclip.study.ablations import ENSEMBLE, MEANINGLESS, SINGLE
-from pclip.study.claims import STAND_INS, direction
-from pclip.study.groups import PERCEPTION
+from pclip.study.claims import STAND_INS, claims, direction
+from pclip.study.groups import ENSEMBLE, MEANINGLESS, PERCEPTION, SINGLE
 from pclip.study.interventions import Change
 from pclip.study.results import NOT_RUN, distinct, one, select
 from pclip.study.sheet import AVERAGE, over
@@ -60,22 +59,25 @@ def answer(results: pd.DataFrame) -> str:
     return (
         f"{judged(results, 'G1')} The 80 templates gain {fine(one(main(results), method=ENSEMBLE, metric='gain'))} "
         f"points over one. {judged(results, 'T1')} The average single factor gains "
-        f"{fine(mean(results, PERCEPTION))}.\n\n"
+        f"{fine(mean(results, PERCEPTION))}. {too_small(results)} An “inconclusive” is no evidence against the "
+        "paper.\n\n"
         f"**Meaningless suffixes gain {fine(mean(results, MEANINGLESS))}.** {explanation(results)}.\n\n"
-        f"On more factors and on temperature: {judged(results, 'T3', 'T4', 'T5')} {too_small(results)}\n\n"
+        f"On more factors and on temperature: {judged(results, 'T3', 'T4', 'T5')}\n\n"
         f"{judged(results, 'T6')} The ensemble and the one-step method agree on {estimate(agreement(results))} per "
-        f"cent of images.\n\n{verdict(results, 'T2')} {best_factor(results)}\n\n"
+        f"cent of images, where our test asks for {claims()['T6'].threshold:g}.\n\n{verdict(results, 'T2')} "
+        f"{best_factor(results)}\n\n"
         f"{missing} Brackets hold 95% intervals, on {sample(results)} unless stated."
     )
 
 
 def explanation(results: pd.DataFrame) -> str:
     lead = mean(results, OVER_CONTROL)
-    return f"Real values minus meaningless ones is {fine(lead)}, " + by_sign(
+    return f"Real values differ from meaningless ones by {fine(lead)}, " + by_sign(
         lead,
         "so what the words mean does add something",
         "so what the words mean is not what earns the gain",
-        f"so what the words mean is worth at most about {lead.high:.2f} points, and perhaps nothing",
+        f"so for the average single factor here, meaning adds at most about {lead.high:.2f} points, and perhaps "
+        "nothing",
     )
 
 
@@ -155,7 +157,7 @@ def uniform(results: pd.DataFrame) -> str:
     """What is left at the sweep's end."""
     column = main(results, method=ablations.SWEEP_OVER_1, temperature=max(ablations.TEMPERATURES))
     ends = [f"{fine(row)} with {row.factor}" for row in column.dropna(subset="value").itertuples()]
-    text = f"Against temperature 1, which trusts the inference fully, giving it up changes accuracy by {listing(ends)}."
+    text = f"Ignoring the inference, in place of trusting it fully, changes accuracy by {listing(ends)}."
     return text * bool(ends) + unrecorded(column)
 
 
@@ -238,8 +240,9 @@ def too_small(results: pd.DataFrame) -> str:
     if not len(needed):
         return ""
     return (
-        f"Our sample is large enough to show {(needed['value'] <= needed['n']).sum()} of the {len(needed)} differences "
-        f"that we take from the paper. A sample of 50,000 would show {(needed['value'] <= 50_000).sum()}."
+        f"Our sample has a four-in-five chance or better of showing {(needed['value'] <= needed['n']).sum()} of the "
+        f"{len(needed)} differences that we take from the paper. With 50,000 images, that would be "
+        f"{(needed['value'] <= 50_000).sum()}."
     )
 
 

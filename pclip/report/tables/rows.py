@@ -4,8 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from pclip.study.ablations import ENSEMBLE, SINGLE
-from pclip.study.groups import PERCEPTION
+from pclip.study.groups import ENSEMBLE, PERCEPTION, SINGLE
 from pclip.study.results import distinct, select
 from pclip.study.sheet import AVERAGE
 from pclip.study.tables import OVER_FEWER

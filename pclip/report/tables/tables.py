@@ -9,13 +9,12 @@ from IPython.display import HTML
 from markupsafe import Markup
 
 from pclip.factors import Factor
-from pclip.report.page import TICK, Rows, above_published, beside_published, cell, number, table
+from pclip.report.page import TICK, Rows, above_published, beside_published, cell, head, number, table
 from pclip.report.tables.rows import composed, lines, main
 from pclip.report.wording import sample
 from pclip.study import ablations
-from pclip.study.ablations import SINGLE
 from pclip.study.claims import STAND_INS
-from pclip.study.groups import PERCEPTION
+from pclip.study.groups import PERCEPTION, SINGLE
 from pclip.study.results import distinct, one, select
 from pclip.study.sheet import over
 from pclip.study.tables import PAPERS_SETS, SOFTENED_WITH_Y, SOFTENED_WITHOUT_Y, UNSOFTENED
@@ -42,7 +41,7 @@ def table_6(results: pd.DataFrame) -> HTML:
             else label
         )
         rows.append([named, *beside_published(accuracy), *gain])
-    heads = [Markup("<small>{}</small><br>{}").format(x, y) for x in ("accuracy", "gain") for y in ("paper", "ours")]
+    heads = [head(x, y) for x in ("accuracy", "gain") for y in ("paper", "ours")]
     caption = (
         f"Table 6: accuracy (%), and paired gains over the single template, with 95% intervals on {sample(column)}."
     )

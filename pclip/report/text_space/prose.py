@@ -38,9 +38,9 @@ def accuracy(results: pd.DataFrame, trial: Trial) -> str:
         f"On {rows['n'].max():,} images, accuracy in per cent is {each_model(rows, 1)}. The average hides a great "
         f"deal: {trial.sheet.model} is never right on {wrong} of the {len(trial.accuracy)} species, and right at "
         f"least nine times in ten on {(trial.accuracy >= 0.9).sum()}.\n\n"
-        f"A species has about {trial.images.mean():.0f} images, so its accuracy is itself noisy. Even its true "
-        f"accuracy would correlate with the measured one at {each_model(cub(results, method=CEILING))}. That is "
-        "the **ceiling** for any score made from text."
+        f"A species has about {trial.images.mean():.0f} images, so its accuracy is itself noisy. Even a perfect "
+        f"predictor would correlate with the measured accuracies at only {each_model(cub(results, method=CEILING))}. "
+        "That is the **ceiling** for any score made from text."
     )
 
 
@@ -48,8 +48,8 @@ def centre(results: pd.DataFrame) -> str:
     return (
         f"{verdict(results, 'S1')} The share of species whose plain prompt is the most central is "
         f"{span(select(results, method=CENTRAL), 1)} per cent. Its distance from the mean is "
-        f"{span(select(results, method=OFFSET))} times a description's. A weaker reading is that the descriptions stay "
-        f"nearer to their own species' plain prompt than to any other. That holds for "
+        f"{span(select(results, method=OFFSET))} times a description's. A weaker reading is that the descriptions' "
+        "mean is nearer to its own species' plain prompt than to any other. That holds for "
         f"{span(select(results, method=OWN_NAME), 1)} per cent."
     )
 
@@ -101,8 +101,9 @@ def partial(results: pd.DataFrame) -> str:
 
 def confusions(results: pd.DataFrame, trial: Trial) -> str:
     return (
-        f"On CUB, the nearest class is the commonest error for {each_model(cub(results, method=COMMONEST), 1)}, in per "
-        f"cent of species. It draws {span(cub(results, method=ERRORS), 1)} per cent of all errors, where a class "
+        "On CUB, the per cent of species whose commonest error is the nearest class is "
+        f"{each_model(cub(results, method=COMMONEST), 1)}. That class draws {span(cub(results, method=ERRORS), 1)} per "
+        "cent of all errors, where a class "
         f"picked at random would draw {number(100 / (len(trial.accuracy) - 1))}."
     )
 
@@ -113,8 +114,8 @@ def conclusions(results: pd.DataFrame) -> str:
     return (
         f"**1. A class's own structure has minimal impact.** As S2, this is {counts(decided(results, 'S2'))}.\n\n"
         "**2. The relation between nearest classes is crucial.** As S3 and S4, it is "
-        f"{counts(pd.concat([decided(results, 'S3'), decided(results, 'S4')]))}.{elsewhere} The best of these scores "
-        f"reaches a Spearman correlation of {fine(best(results))}."
+        f"{counts(pd.concat([decided(results, 'S3'), decided(results, 'S4')]))}.{elsewhere} The best of the post's "
+        f"own scores reaches a Spearman correlation of {fine(best(results))}."
     )
 
 
@@ -129,8 +130,8 @@ def bare(results: pd.DataFrame) -> str:
         for rule in (analogies.WITH_QUERY, analogies.WITHOUT_QUERY)
     )
     return (
-        f"With bare words, the expected one wins in {allowed.sum()} of {len(allowed)} trials if the query words may "
-        f"win, and in {excluded.sum()} if they may "
+        f"In the analogies, with bare words, the expected word wins in {allowed.sum()} of {len(allowed)} trials if "
+        f"the query words may win, and in {excluded.sum()} if they may "
         f"not.{' So the comment reproduces as it stands.' * (not allowed.any())}"
     )
 
@@ -167,7 +168,7 @@ def answer(results: pd.DataFrame) -> str:
     named, nameless = by_naming(cub(results, method=CONSISTENCY, metric="spearman"))
     return (
         f"{verdict(results, 'S1')} The plain prompt is the most central of its class's for "
-        f"{span(select(results, method=CENTRAL), 1)} per cent of species.\n\n{verdict(results, 'S2')}\n\n"
+        f"{span(select(results, method=CENTRAL), 1)} per cent of species.\n\n{own_structure(results)}\n\n"
         f"{verdict(results, 'S3', 'backbone')} The distance's Spearman correlation with accuracy is "
         f"{each_model(decided(results, 'S3'))}.\n\n"
         f"{verdict(results, 'S4')} Its Spearman correlation is {span(named)} if the descriptions hold the species' "

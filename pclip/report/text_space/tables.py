@@ -7,16 +7,12 @@ import pandas as pd
 from IPython.display import HTML
 from markupsafe import Markup
 
-from pclip.report.page import Rows, cell, listing, table
+from pclip.report.page import Rows, cell, head, listing, table
 from pclip.study.claims import covers
 from pclip.study.results import distinct, select
 from pclip.study.text_space import CENTRAL, COMMONEST, CORRELATIONS, ERRORS, OFFSET, OWN_NAME
 
 DIGITS = {"accuracy": 1, "share": 1, "solved": 1}
-
-
-def _head(top: str, bottom: str) -> Markup:
-    return Markup("<small>{}</small><br>{}").format(top, bottom)
 
 
 def _cell(row: Any, results: pd.DataFrame, tested: bool) -> Markup:
@@ -40,7 +36,7 @@ def _grid(results: pd.DataFrame, rows: pd.DataFrame, across: list[str], caption:
             cells = (next((_cell(row, results, tested) for row in each), Markup("–")) for each in found)
             lines.append([factor or Markup("<b>{}</b>").format(heading), *cells])
     heads = [
-        _head(key[0], key[1].capitalize() if across[1:] == ["metric"] else key[1]) if key[1:] else key[0]
+        head(key[0], key[1].capitalize() if across[1:] == ["metric"] else key[1]) if key[1:] else key[0]
         for key, _ in columns
     ]
     return table(["", *heads], lines, caption)

@@ -9,9 +9,9 @@ from pclip import inference, stats, textspace
 from pclip.datasets.descriptions import Descriptions, read_descriptions
 from pclip.encode.bundle import Embedded
 from pclip.study import audit, embeddings
-from pclip.study.beyond.accuracy import UNBALANCED, unbalanced
+from pclip.study.beyond.default import UNBALANCED, unbalanced
 from pclip.study.beyond.settings import Settings, required
-from pclip.study.beyond.targets import DESCRIBED, IMAGES, NAMES, OURS, TABLE
+from pclip.study.beyond.targets import CHOSEN, DESCRIBED, HELD_OUT, IMAGES, NAMES, OURS, TABLE
 from pclip.study.class_scores import MARGIN, NEAREST, Space
 from pclip.study.groups import exact_model
 from pclip.study.results import Row
@@ -19,7 +19,7 @@ from pclip.study.sheet import Measured, Sheet, over
 from pclip.study.text_space import CONFIDENCE, Trial, by_species
 
 MODELS, SETS = ("ViT-B-32", "RN50"), ("model-written", "attributes")
-CHOSEN, HELD_OUT, APART = "half used to choose", "other half", "cub-other-images"
+APART = "cub-other-images"
 RECOGNITION = "recognition alone"
 BEFORE = {NAMES: NEAREST, DESCRIBED: MARGIN, IMAGES: CONFIDENCE}
 
@@ -81,8 +81,7 @@ def backbone_rows(model: str, seed: int) -> Iterator[Row]:
     yield from correlations(trial("cub"), text | from_images(space, cub.embeddings), halves(len(space.classes)))
     yield from correlations(trial(UNBALANCED), from_images(space, cub.embeddings[unbalanced(labels)]), {})
     seen = np.argsort(np.argsort(labels, kind="stable")) % 2 == 0  # every other image of each class
-    unseen = Embedded(cub.labels.select(~seen), cub.embeddings[~seen])
-    yield from correlations(trial(APART, unseen), from_images(space, cub.embeddings[seen]), {})
+    yield from correlations(trial(APART, cub.select(~seen)), from_images(space, cub.embeddings[seen]), {})
     birds = by_species(required(embeddings.key_for("waterbirds", None, model)))
     yield from correlations(trial("waterbirds", birds), text | from_images(space, birds.embeddings), {})
     if (key := embeddings.key_for("imagenet", None, model)).path.exists():

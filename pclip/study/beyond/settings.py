@@ -3,14 +3,17 @@
 import tomllib
 from dataclasses import dataclass, field
 
-from pclip.datasets.descriptions import Descriptions, read_descriptions, read_subclasses
+from pclip.datasets.descriptions import Descriptions, read_descriptions, read_subclasses, subclasses_of
+from pclip.encode import bundle
 from pclip.encode.bundle import Embedded, Key
 from pclip.encode.models import BACKBONES, canonical_name
 from pclip.errors import PclipError
 from pclip.paths import DATA
-from pclip.study import embeddings, sheet
+from pclip.study import sheet
 
-IGNORED = tomllib.loads((DATA / "ignored.toml").read_text(encoding="utf-8"))
+
+def ignored(dataset: str) -> list[str]:
+    return tomllib.loads((DATA / "ignored.toml").read_text(encoding="utf-8"))[dataset]
 
 
 @dataclass(kw_only=True)
@@ -18,7 +21,7 @@ class Settings(sheet.Settings):
     """`source` and `images` apply to ImageNet's validation images. The other sets are as bundled."""
 
     backbones: list[str] = field(default_factory=lambda: list(BACKBONES))
-    scenes: list[str] = field(default_factory=lambda: list(IGNORED["waterbirds"]))
+    scenes: list[str] = field(default_factory=lambda: ignored("waterbirds"))
     species: dict[str, list[str]] = field(default_factory=lambda: read_subclasses("waterbirds"))
     captions: Descriptions = field(default_factory=lambda: read_descriptions("imagenet-captions"))
 
@@ -27,9 +30,16 @@ class Settings(sheet.Settings):
         self.backbones = list(dict.fromkeys(canonical_name(name) for name in self.backbones))
         if not self.backbones:
             raise PclipError("Name at least one backbone.")
+        for name in self.backbones:
+            if not Key("waterbirds", "test", name).path.exists():
+                raise PclipError(
+                    f"The bundle has no Waterbirds embeddings for {name}. `pclip embed --export` adds them."
+                )
+        classes = ["landbird", "waterbird"]
+        self.species = dict(zip(classes, subclasses_of(self.species, classes), strict=True))
 
 
-def required(key: Key, source: str = "bundle", images: int | None = None) -> Embedded:
-    if (data := embeddings.embeddings_for(key, source, images)) is None:
-        raise embeddings.not_bundled([key])
-    return data
+def required(key: Key) -> Embedded:
+    if not key.path.exists():
+        raise PclipError(f"The bundle has no {key.path.name} for {key.dataset}.")
+    return bundle.read(key)

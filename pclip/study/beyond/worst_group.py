@@ -7,18 +7,16 @@ import numpy as np
 
 from pclip import stats
 from pclip.classifier import Classifier
-from pclip.datasets.celeba import GROUPS
 from pclip.datasets.sources import has_copy
 from pclip.datasets.vocabularies import read_vocabulary
 from pclip.encode.bundle import Embedded, Key
 from pclip.encode.clip import imagenet_templates
 from pclip.factors import SINGLE_TEMPLATE
 from pclip.study import celeba, groups, results
-from pclip.study.ablations import ENSEMBLE
-from pclip.study.beyond.settings import IGNORED, Settings, required
-from pclip.study.beyond.targets import MEAN, OURS, TABLE
+from pclip.study.beyond.settings import Settings, ignored, required
+from pclip.study.beyond.targets import LOWEST, MEAN, OURS, TABLE
 from pclip.study.claims import STANDARD
-from pclip.study.groups import LEVELS, METRICS, PERCEPTION, PLAIN, Grouped, exact_model
+from pclip.study.groups import ENSEMBLE, LEVELS, METRICS, PERCEPTION, PLAIN, Grouped, exact_model
 from pclip.study.recorded import Outcomes, recorded
 from pclip.study.results import COMPUTED, GAINS, Row
 from pclip.study.sheet import over
@@ -44,10 +42,7 @@ def recipes(settings: Settings) -> Recipes:
 
 def outcomes(model: str, data: Embedded, methods: Recipes, stem: str = "{}") -> dict[str, np.ndarray]:
     clip, names = exact_model(model), [stem.format(name) for name in data.labels.classes]
-    return {
-        name: Classifier(clip, names, **options).infer(data.embeddings).predictions.numpy() == data.labels.labels
-        for name, options in methods.items()
-    }
+    return {name: groups.correct(Classifier(clip, names, **options), data) for name, options in methods.items()}
 
 
 def backbone_rows(
@@ -80,16 +75,24 @@ def mean_rows(dataset: str, each: list[dict[str, np.ndarray]], names: np.ndarray
             )
 
 
+def lowest_rows(rows: list[Row]) -> Iterator[Row]:
+    """Our least worst group and least gain on the test split, between the least of the backbones' bounds."""
+    for metric in "worst_group", "gain":
+        found = results.select(results.as_table(rows), dataset="waterbirds", method=OURS, metric=metric)
+        yield found.iloc[0].to_dict() | found[["value", "low", "high"]].min().to_dict() | {"model": LOWEST}
+
+
 def waterbirds(settings: Settings) -> Iterator[Row]:
     """The test split, and the validation split for the backbones on which the recipe was chosen."""
     found: dict[str, list[dict[str, np.ndarray]]] = {}
-    names = {}
+    names, rows = {}, list[Row]()
     for model in settings.backbones:
         for dataset, split in ("waterbirds", "test"), (VALIDATION, "val"):
             if (key := Key("waterbirds", split, model)).path.exists() or split == "test":
                 names[dataset] = (data := required(key)).labels.groups
                 found.setdefault(dataset, []).append(outcomes(model, data, recipes(settings)))
-                yield from backbone_rows(dataset, model, found[dataset][-1], names[dataset], settings.seed)
+                rows += backbone_rows(dataset, model, found[dataset][-1], names[dataset], settings.seed)
+    yield from (*rows, *lowest_rows(rows))
     for dataset, each in found.items():
         yield from mean_rows(dataset, each, names[dataset], settings.seed)
 
@@ -100,7 +103,7 @@ def faces(model: str, settings: Settings) -> Iterator[Row]:
     methods: Recipes = {
         PLAIN: {"templates": SINGLE_TEMPLATE},
         ENSEMBLE: ensemble,
-        NO_SPECIES: ensemble | {"factors": gender, "ignore": IGNORED["celeba"]},
+        NO_SPECIES: ensemble | {"factors": gender, "ignore": ignored("celeba")},
     }
 
     def compute() -> tuple[Outcomes, dict[str, Any]]:
@@ -109,13 +112,11 @@ def faces(model: str, settings: Settings) -> Iterator[Row]:
         return {"counts": celeba.to_counts(found, data.labels.groups), "population": population}, data.provenance
 
     described = {"model": model, "faces_a_group": celeba.FACES_A_GROUP, "methods": list(methods), **ensemble}
-    described |= {"descriptions": list(gender.values.values()), "ignore": IGNORED["celeba"]}
+    described |= {"descriptions": list(gender.values.values()), "ignore": ignored("celeba")}
     record, origin = recorded("beyond-celeba", described, compute, settings.recompute and has_copy("celeba"))
     if record:
-        found, names = celeba.from_counts(record["counts"])
         where = {"table": TABLE, "dataset": "celeba", "model": model, "protocol": STANDARD}
-        population = dict(zip(GROUPS, record["population"].tolist(), strict=True))
-        grouped = Grouped(where, names, found[0], settings.seed, population, origin)
+        found, grouped = celeba.unpack(record, where, settings.seed, origin)
         for method, correct in zip(methods, found, strict=True):
             yield from grouped.rows(method, LEVELS + GAINS * (method != PLAIN), correct)
 

@@ -24,7 +24,7 @@ def position(factors: Sequence[Factor], name: str) -> int:
 
 def log_weights(factors: Sequence[Factor], intervene: Intervention, images: int) -> dict[int, Tensor]:
     """[images, values] for each factor that is intervened on, by its position."""
-    known = {position(factors, name): knowledge for name, knowledge in intervene.items()}
+    known = {position(factors, name): each for name, each in intervene.items()}
     return {i: _weights(factors[i], knowledge, images).log() for i, knowledge in known.items()}
 
 
