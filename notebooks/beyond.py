@@ -37,7 +37,7 @@ page = Page()
 # Change these values in the notebook, or with `pclip book beyond -p NAME VALUE`.
 
 # %% tags=["parameters"]
-backbones = "ViT-B-32, ViT-B-16, RN50, ViT-L-14"  # for the worst group
+bird_models = "ViT-B-32, ViT-B-16, RN50, ViT-L-14"  # for the worst group
 subclasses = "waterbirds"  # or a TOML file of landbirds and waterbirds
 scenes = ""  # names to ignore, with commas; empty for our twenty
 captions = "imagenet-captions"  # or a TOML file for ImageNet's classes
@@ -62,7 +62,7 @@ from pclip.study.beyond.settings import Settings, ignored
 from pclip.study.groups import exact_model
 
 settings = Settings(
-    backbones=split(backbones),
+    backbones=split(bird_models),
     species=read_subclasses(subclasses),
     scenes=split(scenes) or ignored("waterbirds"),
     captions=read_descriptions(captions),
@@ -183,7 +183,8 @@ say(prose.additive(results))
 # as the 80 templates' mean. **What it sees:** each image alone, and that text.
 
 # %%
-print(*next(iter(settings.captions.values())), sep="\n")
+name, texts = next(iter(settings.captions.items()))
+print(f"{name}:", *texts[::2], sep="\n  ")
 
 # %% [markdown]
 # **Crops.** CLIP sees only the middle square of a photograph. {cite:t}`li2024wca` compare many crops with many
@@ -234,7 +235,9 @@ say(prose.elsewhere(results))
 #   plain CLIP's predictions against them. A class whose images mostly go elsewhere comes out low.
 #
 # Each is set beside a score of its kind from [the text-space chapter](text-space.ipynb). We use that chapter's two sets
-# of descriptions together. One comes from people's notes on CUB's own photographs, so each is also shown alone.
+# of descriptions together. One comes from people's notes on CUB's own photographs, so each is also shown alone. The
+# best published figure from text that we know of is [0.55](https://github.com/ywugwu/ms-thesis). That is on uncropped
+# birds, so it is only a rough guide.
 
 # %% tags=["remove-input"]
 tables.ranking(results)
@@ -262,16 +265,16 @@ say(prose.ranking_elsewhere(results))
 # - **Waterbirds:** about 170 combinations, among them fewer scenes, removing the scenes' whole span, and summing over
 #   the species.
 # - **ImageNet:** whitening or centring the class embeddings, penalising classes with close neighbours, and adding the
-#   factors' shifts to the 80 templates. The last was ahead by too little to tell, and behind on Waterbirds. The crops
-#   are the best three of six, chosen with ViT-B/32.
-# - **Ranking:** about a hundred scores. Combining two backbones did not help, and nor did smoothing over similar
-#   images.
+#   factors' shifts to the 80 templates. The last was ahead by too little to tell, and behind on Waterbirds with RN50.
+#   The crops are the best three of six, chosen with ViT-B/32.
+# - **Ranking:** about a hundred scores. Neither combining two backbones nor smoothing over similar images helped
+#   consistently.
 #
 # ## Limits
 #
 # - No method sees a label, but labels chose the settings. On a new problem you may have none to choose with.
 # - The species list is the data set's own, and so includes its slips: it calls the Eastern Towhee a waterbird. The
-#   scenes were written knowing what its backgrounds are. A list of your own would do less well.
+#   scenes were written knowing what its backgrounds are. A list of your own may do less well.
 # - A language model has read about ImageNet, so its captions may know how the set's photographs tend to look.
 # - `imagenet-dev` has exactly one image of each class, which flatters balancing. We chose its strength on resamples.
 # - Familiarity was tested on birds alone.

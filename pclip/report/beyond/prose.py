@@ -50,7 +50,7 @@ def _cub(results: pd.DataFrame, sees: str, method: str = OURS, **columns: str) -
 
 def answer(results: pd.DataFrame) -> str:
     missed = [
-        f"{target.question}, {target.measure}"
+        f"{target.question} {target.measure}".replace(":", ",")
         for target, row in answered(results)
         if outcome(row, target.least) == "missed"
     ]
@@ -67,7 +67,7 @@ def answer(results: pd.DataFrame) -> str:
         + f"\n\n**The accuracy of CUB's held-out species** is ranked at {text} from text, and at {images} from "
         "unlabelled images.\n\n"
         + (
-            f"**Missed:** {'; '.join(missed)}."
+            f"**We miss the target** for {'; and for '.join(missed)}."
             if missed
             else "No estimate misses its target, but see the table below for the intervals."
         )
@@ -116,10 +116,11 @@ def additive(results: pd.DataFrame) -> str:
         MEANINGLESS: MEANINGLESS,
         SAME_PROMPTS: "the plain average of its own prompts",
     }
-    sentences = []
+    verbs: dict[str, list[str]] = {}
     for name, label in (rivals | {ENSEMBLE: f"the {ENSEMBLE}"}).items():
         if (row := _imagenet(results, over(ADDITIVE, name), ALL_FACTORS)).origin != NOT_RUN:
-            sentences.append(f"It {by_sign(row, 'beats', 'loses to', 'cannot be told from')} {label}, at {fine(row)}.")
+            verbs.setdefault(by_sign(row, "beats", "loses to", "cannot be told from"), []).append(label)
+    sentences = (f"It **{verb}** {listing(labels)}." for verb, labels in verbs.items())
     gain = fine(_imagenet(results, ADDITIVE, ALL_FACTORS))
     return " ".join([f"The additive method gains {gain} points over one template.", *sentences])
 

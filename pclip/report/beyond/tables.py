@@ -168,8 +168,8 @@ def elsewhere(results: pd.DataFrame) -> HTML:
     columns = {
         head("accuracy of", ENSEMBLE): {"method": ENSEMBLE, "metric": "accuracy"},
         head("their gain over", "one template"): {"method": ENSEMBLE, "metric": "gain"},
-        head("against them", "additive"): {"method": over(ADDITIVE, ENSEMBLE)},
-        head("against them", "balancing"): {"method": over(default.BALANCED, ENSEMBLE)},
+        head("gain over them of", "additive"): {"method": over(ADDITIVE, ENSEMBLE)},
+        head("gain over them of", "balancing"): {"method": over(default.BALANCED, ENSEMBLE)},
     }
     return _grid(results, lines, columns, "In percentage points, with 95% intervals. Differences are paired.")
 

@@ -65,7 +65,11 @@ def controls(results: pd.DataFrame) -> None:
                         axes, select(found, model=model, method=method, factor=factor, metric=metric), [i], **style
                     )
                 axes.axvline(0, color="black", linewidth=0.8)
-                axes.set(title=model, xlabel=f"{METRIC_NAMES[metric]}\n(points)", ylim=(len(kinds) - 0.5, -0.5))
+                axes.set(
+                    title=model,
+                    xlabel=METRIC_NAMES[metric].replace("gain in ", "points gained in\n"),
+                    ylim=(len(kinds) - 0.5, -0.5),
+                )
                 axes.set_yticks(range(len(kinds)), [label for label, *_ in kinds])
                 axes.grid()
 

@@ -39,8 +39,8 @@ def accuracy(results: pd.DataFrame, trial: Trial) -> str:
         f"deal: {trial.sheet.model} is never right on {wrong} of the {len(trial.accuracy)} species, and right at "
         f"least nine times in ten on {(trial.accuracy >= 0.9).sum()}.\n\n"
         f"A species has about {trial.images.mean():.0f} images, so its accuracy is itself noisy. Even a perfect "
-        f"predictor would correlate with the measured accuracies at only {each_model(cub(results, method=CEILING))}. "
-        "That is the **ceiling** for any score made from text."
+        "predictor would correlate with the measured accuracies at no more than "
+        f"{each_model(cub(results, method=CEILING))}. That is the **ceiling** for any score made from text."
     )
 
 
