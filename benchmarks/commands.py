@@ -1,6 +1,6 @@
 """Each command from start to exit, beside a script that does its job on stock open_clip. ViT-B/32, already downloaded.
 
-    python benchmarks/commands.py [--rounds N]    about 5 minutes a round on two cores
+    python benchmarks/commands.py [--rounds N] [--only COMMAND]    about 5 minutes a round on two cores
 
 "First" has an empty cache, and "again" repeats the command.
 """
@@ -65,11 +65,13 @@ def jobs(folder):
         yield f"audit, {count} classes", ["audit", "--classes", path], ["audit", path]
 
 
-def main(rounds):
+def main(rounds, only):
     print(f"pclip --help: {statistics.median(seconds([*PCLIP, '--help']) for _ in range(5)):.2f} s\n")
     print("| Seconds | Stock | First | Again |\n|---|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as scratch:
         for name, ours, theirs in jobs(Path(scratch)):
+            if not name.startswith(only):
+                continue
             times = []
             for _ in range(rounds):
                 cache = tempfile.mkdtemp(dir=scratch)
@@ -83,4 +85,5 @@ def main(rounds):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--rounds", type=int, default=1)
-    main(parser.parse_args().rounds)
+    parser.add_argument("--only", default="", metavar="COMMAND")
+    main(**vars(parser.parse_args()))
