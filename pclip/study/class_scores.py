@@ -18,7 +18,11 @@ PLAIN_STEM = "a photo of a {class}"  # the post's, which has no full stop
 NEAREST, COMPACTNESS, MARGIN = "distance to the nearest class", "compactness", "margin"
 CONSISTENCY, CONSISTENCY_COSINE = "consistency", "consistency as a cosine"
 SCENES = ["day and night", "16 scenes"]
-WORDS = tomllib.loads((DATA / "text-space.toml").read_text(encoding="utf-8"))
+
+
+def listed(name: str) -> list[str]:
+    """A set of the post's scenes, or the `rivals` for its analogies."""
+    return tomllib.loads((DATA / "text-space.toml").read_text(encoding="utf-8"))[name]
 
 
 def variant(name: str, named: bool) -> str:
@@ -60,7 +64,7 @@ class Space:
     def _scores(self, sets: Mapping[str, Descriptions]) -> Iterator[tuple[str, str, Tensor]]:
         yield NEAREST, "", textspace.nearest_distance(self.plain)
         for name in SCENES:
-            scenes = self.embed(WORDS[name], [*self.classes, self.generic])
+            scenes = self.embed(listed(name), [*self.classes, self.generic])
             yield name, "", textspace.scene_agreement(scenes[:-1], scenes[-1])
         for name, descriptions in sets.items():
             for named in True, False:
