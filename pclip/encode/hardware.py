@@ -1,5 +1,7 @@
 """The choice of device and precision."""
 
+import platform
+
 import torch
 
 from pclip.errors import PclipError, unknown
@@ -26,6 +28,14 @@ def fastest_precision(device: torch.device) -> str:
     else:  # conda-forge's torch is older
         native = torch.cpu._is_avx512_bf16_supported()
     return "bfloat16" if native else "float32"
+
+
+def onednn_multiplies(device: torch.device, dtype: torch.dtype) -> bool:
+    """Whether this is an x86 CPU on which oneDNN has kernels for the format."""
+    x86 = device.type == "cpu" and platform.machine().lower() in ("x86_64", "amd64")
+    if not (x86 and torch.backends.mkldnn.is_available()):
+        return False
+    return torch.ops.mkldnn._is_mkldnn_bf16_supported() if dtype == torch.bfloat16 else dtype != torch.float16
 
 
 def dtype_of(precision: str) -> torch.dtype:

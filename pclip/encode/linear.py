@@ -1,4 +1,8 @@
-"""A linear layer at a chosen precision, including eight-bit integers through oneDNN."""
+"""A linear layer at a chosen precision, including eight-bit integers.
+
+On an x86 CPU it runs through oneDNN, with its weights laid out once. torch's own lays them out again at each call, and
+in float32 goes to MKL, which is slower on AMD's processors.
+"""
 
 from collections.abc import Callable
 from functools import partial
@@ -7,7 +11,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from pclip.encode.hardware import onednn_multiplies
+
 WEIGHT_LEVELS = 63  # a CPU without VNNI adds two products in 16 bits, which full eight-bit weights would overflow
+USUAL_TOKENS = 1024  # what the weights are laid out for; any number works
 
 
 class Int8Linear:
@@ -31,4 +38,8 @@ def linear(weight: Tensor, bias: Tensor, dtype: torch.dtype) -> Callable[[Tensor
     """For int8, it takes and gives float32. Otherwise it takes and gives `dtype`."""
     if dtype == torch.int8:
         return Int8Linear(weight, bias)
-    return partial(F.linear, weight=weight.to(dtype), bias=bias.to(dtype))
+    weight, bias = weight.to(dtype), bias.to(dtype)
+    if onednn_multiplies(weight.device, dtype):
+        packed = torch.ops.mkldnn._reorder_linear_weight(weight, USUAL_TOKENS)
+        return lambda x: torch.ops.mkldnn._linear_pointwise(x, packed, bias, "none", [], "")
+    return partial(F.linear, weight=weight, bias=bias)

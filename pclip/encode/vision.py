@@ -1,6 +1,5 @@
 """The image towers: a batch of preprocessed pixels, [images, 3, height, width], to features."""
 
-import platform
 from collections.abc import Callable
 from copy import deepcopy
 from functools import partial
@@ -13,14 +12,18 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from torch.nn.utils import fuse_conv_bn_eval
 
-from pclip.encode.hardware import autocast
+from pclip.encode.hardware import autocast, onednn_multiplies
 from pclip.encode.transformer import Transformer, is_plain
 
 
 def attend_within_images(qkv: Tensor, images: int) -> Tensor:
     """Each token attends to every token of its own image."""
     queries, keys, values = qkv.unflatten(0, (images, -1)).permute(2, 0, 3, 1, 4)
-    return F.scaled_dot_product_attention(queries, keys, values).transpose(1, 2).reshape(len(qkv), -1)
+    if qkv.dtype == torch.bfloat16 and onednn_multiplies(qkv.device, qkv.dtype):  # twice the fused kernel's speed
+        mixed = (queries * queries.shape[-1] ** -0.5 @ keys.mT).softmax(-1) @ values
+    else:
+        mixed = F.scaled_dot_product_attention(queries, keys, values)
+    return mixed.transpose(1, 2).reshape(len(qkv), -1)
 
 
 class VitTower:
@@ -71,7 +74,7 @@ def image_tower(model: Any, device: torch.device, dtype: torch.dtype) -> Callabl
 
 
 def runs_in_int8(model: Any, device: torch.device) -> bool:
-    return VitTower.fits(model.visual) and device.type == "cpu" and platform.machine().lower() in ("x86_64", "amd64")
+    return VitTower.fits(model.visual) and onednn_multiplies(device, torch.int8)
 
 
 def batch_size(model: Any, device: torch.device, dtype: torch.dtype) -> int:

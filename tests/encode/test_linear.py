@@ -11,6 +11,16 @@ from pclip.encode.linear import linear
 pytestmark = pytest.mark.skipif(platform.machine().lower() not in ("x86_64", "amd64"), reason="int8 needs x86")
 
 
+@given(st.integers(1, 70), st.sampled_from([(torch.float32, 1e-5), (torch.bfloat16, 0.02), (torch.float16, 0.003)]))
+def test_any_number_of_tokens_matches_float64(tokens, case):
+    (dtype, error), generator = case, torch.Generator().manual_seed(tokens)
+    x, weight, bias = (torch.randn(*shape, generator=generator) for shape in [(tokens, 100), (37, 50), (37,)])
+    ours = linear(weight, bias, dtype)(x.to(dtype)[:, ::2])
+    exact = x[:, ::2].double() @ weight.double().T + bias
+    assert ours.dtype == dtype
+    assert ((ours - exact).norm(dim=1) / exact.norm(dim=1)).max() < error
+
+
 @given(st.integers(0, 999))
 def test_int8_is_close_for_each_token_whatever_the_others(seed):
     generator = torch.Generator().manual_seed(seed)
