@@ -210,10 +210,10 @@ say(prose.steps(results))
 # %% [markdown]
 # ## The default
 #
-# What should `pclip classify` do, given nothing but class names? On the development images, no method that takes
-# each image alone clearly beat OpenAI's 80 templates, so **they are the default**. Captions, subclasses, ignoring,
-# crops and balancing are [options](commands.md#refinements). Here is that choice on each of the book's sets.
-# `cub-unbalanced` keeps from all to a tenth of each species' images, and CelebA's table is above.
+# What should `pclip classify` do, given nothing but class names? On the development images, no method that needs
+# only those and one encoding clearly beat OpenAI's 80 templates, so **they are the default**. Captions, subclasses,
+# ignoring, crops and balancing are [options](commands.md#refinements). Here is that choice on each of the book's
+# sets. `cub-unbalanced` keeps from all to a tenth of each species' images, and CelebA's table is above.
 
 # %% tags=["remove-input"]
 tables.elsewhere(results)

@@ -267,7 +267,8 @@ if own_data:
 # - The birds are pasted in, and "landbird" and "waterbird" are unusual words. Natural photographs may differ.
 # - On Waterbirds, our average is the plain mean over images, as in the authors' code. The data set's makers weight the
 #   groups as in the training split, so their averages are not comparable.
-# - The bundled embeddings are rounded to eight bits, which can flip an image that lies on the boundary.
+# - The bundled embeddings are rounded to eight bits, and ViT-L/14's were encoded in bfloat16. Either can flip an image
+#   that lies on the boundary.
 # - CelebA's test split has few blond men, so that group's interval is wide, and its labels have errors of their own.
 #
 # ## Exercises

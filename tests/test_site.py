@@ -82,6 +82,7 @@ def test_every_claim_and_published_figure_has_a_row(published_cells):
     assert set(results["claim"]) == {"", *claims()}
     for table in "3", "4", "6", "7", "8", "9":
         assert published_cells(table) <= published_cells(table, results)
+    assert results.query("table in ['7', '8']")["value"].notna().all()
     assert set(results.query("claim == 'S4'")["published"].dropna()) == {0.3, 0.28}
 
 

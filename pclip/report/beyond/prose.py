@@ -50,7 +50,7 @@ def _cub(results: pd.DataFrame, sees: str, method: str = OURS, **columns: str) -
 
 def answer(results: pd.DataFrame) -> str:
     missed = [
-        f"{target.question} {target.measure}".replace(":", ",")
+        f"{target.question}, {target.measure}"
         for target, row in answered(results)
         if outcome(row, target.least) == "missed"
     ]
@@ -67,7 +67,7 @@ def answer(results: pd.DataFrame) -> str:
         + f"\n\n**The accuracy of CUB's held-out species** is ranked at {text} from text, and at {images} from "
         "unlabelled images.\n\n"
         + (
-            f"**We miss the target** for {'; and for '.join(missed)}."
+            f"**We miss {len(missed)} of our targets** ({'; '.join(missed)})."
             if missed
             else "No estimate misses its target, but see the table below for the intervals."
         )
@@ -79,6 +79,15 @@ def groups(results: pd.DataFrame) -> str:
     each, mean = _backbones(results, OURS, "worst_group"), _birds(results, OURS)
     lowest = min(each.itertuples(), key=lambda row: row.value)
     bare = _backbones(results, worst_group.NO_SPECIES, "gain")
+    pairs = zip(
+        *(_backbones(results, method, "worst_group").itertuples() for method in (worst_group.NO_SPECIES, PERCEPTION)),
+        strict=True,
+    )
+    behind = [
+        f"on {ours.model}, at {estimate(ours)} against {estimate(theirs)}"
+        for ours, theirs in pairs
+        if ours.value < theirs.value
+    ]
     return (
         f"The worst group's mean is {estimate(mean)}, against {estimate(_birds(results, PLAIN))} for plain CLIP. It is "
         f"lowest on {lowest.model}, at {estimate(lowest)}, so the target of {EACH_BACKBONE:g} on each backbone is "
@@ -86,6 +95,8 @@ def groups(results: pd.DataFrame) -> str:
         f"{signs(_backbones(results, OURS, 'gain'), 'backbone')}.\n\n"
         f"**Without the species list,** the worst group's mean is {estimate(_birds(results, worst_group.NO_SPECIES))}, "
         f"and the average is {signs(bare, 'backbone')}."
+        + f" That recipe's worst group is behind the paper's method {'; and '.join(behind)}."
+        * bool(behind)
     )
 
 

@@ -155,17 +155,30 @@ def controls(results: pd.DataFrame) -> str:
     )
 
 
+def other_group(results: pd.DataFrame, missed: Any) -> str:
+    """Says so if a missed worst group's published figure fits the group that is plain CLIP's worst."""
+    where = {"protocol": missed.protocol, "model": missed.model}
+    group = weakest(results, **where, method=PLAIN).group
+    row = one(results, **where, method=missed.method, factor=missed.factor, group=group, metric="accuracy")
+    if missed.metric != "worst_group" or not row.low <= missed.published <= row.high:
+        return ""
+    worst = weakest(results, **where, method=missed.method, factor=missed.factor).group
+    return (
+        f"\n\nFor {named(missed)}, our worst group is {worst}. The paper's figure does fit {group}, which is plain "
+        f"CLIP's worst, at {estimate(row)}. We noticed that only afterwards, and it may be chance."
+    )
+
+
 def protocol(results: pd.DataFrame) -> str:
     found = cells(results, INFERRED.name)
-    misses = [
-        f"{comparison(row)}, {estimate(row)} against {number(row.published, digits=2)}"
-        for row in found[~covers(found)].itertuples()
-    ]
+    missed = list(found[~covers(found)].itertuples())
+    misses = [f"{comparison(row)}, {estimate(row)} against {number(row.published, digits=2)}" for row in missed]
     by_model = listing(f"{covers(rows).sum()} of {len(rows)} for {m}" for m, rows in found.groupby("model", sort=False))
     return (
         f"Our intervals hold the published figure in {matches(results, STANDARD)} cells under the standard protocol, "
         f"and in **{matches(results, INFERRED.name)} under the inferred one**: {by_model}."
         + (f" The inferred protocol misses {'; '.join(misses)}." if misses else "")
+        + "".join(other_group(results, row) for row in missed)
     )
 
 
