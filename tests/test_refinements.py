@@ -119,7 +119,7 @@ def test_what_is_ignored_cannot_change_a_result(b32, images):
 
 def test_crops_average_four_views_and_pass_over_a_bad_image(b32, photos, tmp_path):
     photo = Image.open(photos[2])
-    side, (x, y) = round(0.55 * min(photo.size)), np.array(photo.size) // 2
+    side, (x, y) = round(0.55 * min(photo.size)), (photo.width // 2, photo.height // 2)
     views = [
         photo,
         ImageOps.pad(photo, (224, 224), color=(123, 117, 104)),
