@@ -3,7 +3,6 @@
 import itertools
 import math
 
-import numpy as np
 import open_clip
 import pytest
 import torch
