@@ -2,10 +2,13 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: book test test-slow lint bench
+.PHONY: book expected test test-slow lint bench
 
 book: $(VENV)/.installed
 	$(BIN)/pclip book
+
+expected:
+	cp book/_build/html/results.csv data/expected.csv
 
 test: $(VENV)/.installed
 	$(BIN)/pytest

@@ -11,10 +11,12 @@ parts:
       - file: robustness
       - file: text-space
       - file: beyond
+      - file: conclusion
       - file: your-data
   - caption: Manual
     chapters:
       - file: notes
+      - file: results
       - file: running
       - file: commands
       - file: course

@@ -7,53 +7,115 @@
 # ---
 
 # %% [markdown]
-# # Your own data
+# # Your own method and data
 #
-# **The question.** Does any of this help on *your* photographs? The earlier chapters found gains that depend on the
-# data, the model and the wording, so do not assume it: measure it. Three commands do that, and this page runs each of
-# them. [The commands](commands.md) lists their options, and the files that they read.
+# The earlier chapters found gains that depend on the data, the model and the wording. So do not assume that a method
+# helps: measure it. This chapter puts a method of your own into the paper's tables, and then runs the three commands
+# that work on your own photographs.
 
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true}
 from pclip.report.page import Page
 
 page = Page()
 
 # %% [markdown]
-# Change these values in the notebook, or with `pclip book your-data -p NAME VALUE`.
+# You can change the values below in the notebook, or with `pclip book your-data -p NAME VALUE`.
 
 # %% tags=["parameters"]
 own_data = ""  # a folder of class folders, or a table; empty for Waterbirds
-context = "background"  # the factors to infer: names, or a TOML file
+factors = ""  # names or a TOML file; empty for the paper's choice
 
 # %%
+import pclip
 from pclip.cli import main
 from pclip.datasets.vocabularies import read_factors
-from pclip.report import your_data
-from pclip.report.page import say
-from pclip.report.photos import CREDITS, credits
+from pclip.report import photos
+from pclip.report.tables import table
 from pclip.study.evaluation import evaluate
+from pclip.study.results import one, select
+
+# %% [markdown]
+# ## A method of your own
+#
+# A method is any function from image embeddings to a score for each class. Here is a small idea to try. All of CLIP's
+# image embeddings have much in common, so perhaps we should subtract the average image before we compare an image with
+# the prompts.
 
 
-def run(arguments):
-    """The same as typing `pclip` and these arguments in a terminal."""
-    with your_data.sample_photos():
-        assert main(arguments.split()) == 0
+# %%
+def centred(data):
+    prompts = data.clip.encode_text(f"a photo of a {name}." for name in data.classes)
+    return lambda embeddings: (embeddings - embeddings.mean(0)) @ prompts.T
 
 
 # %% [markdown]
+# `pclip.compare` gives that function a row beside the paper's methods in Table 6. The paper's best row takes 144,000
+# prompts, but its record holds the outcome on every image. So your method is paired with it, image by image, at no
+# cost.
+
+# %%
+data = pclip.load_data("imagenet", "ViT-B-16")
+three = data.classifier(["condition", "quality", "perspective"], temperature=5)
+methods = {
+    "plain CLIP": data.classifier(),
+    "PerceptionCLIP": pclip.recorded(data, three),
+    "mine": centred(data),
+}
+table_6 = pclip.compare(data, methods, [("mine", "PerceptionCLIP")], table="6")
+table(table_6)
+
+# %% [markdown]
+# Table 7 takes the same few lines. This set has groups, so the worst group is reported too. We ask for the ROC area as
+# well, because [a moved threshold](robustness.py#why-do-irrelevant-words-move-the-worst-group) can flatter the worst
+# group.
+
+# %%
+data = pclip.load_data("waterbirds", "ViT-B-32")
+methods = {
+    "plain CLIP": data.classifier(),
+    "PerceptionCLIP": data.classifier("short list"),
+    "mine": centred(data),
+}
+metrics = ["accuracy", "worst_group", "roc_area"]
+table_7 = pclip.compare(data, methods, metrics=metrics, table="7")
+table(select(table_7, metric=metrics))
+
+# %% jupyter={"source_hidden": true}
+page.keep(table_6.assign(table="your-method"), table_7.assign(table="your-method"))
+page.check(
+    abs(one(table_7, method="mine", metric="roc_area_gain").value) < 0.1,
+    abs(one(table_7, method="mine", metric="worst_group_gain").value) > 2,
+)
+
+# %% [markdown]
+# Our idea changes the accuracies on Waterbirds, but leaves the ROC area where it was. With two classes, subtracting the
+# same vector from every image does nothing but move the threshold. Now write a better function. If it uses words, give
+# it [controls](../book/library.md#controls) before you credit their meaning. Try your ideas on `waterbirds-val` and
+# `imagenet-dev`, and keep the test images for the end.
+#
 # ## Label some photographs
 #
 # `pclip classify` takes files or folders, and your classes. Here is a folder with three photographs. With `--factors`,
-# it also reports the context that it inferred. `--report sheet.html` would add a contact sheet to look through.
-# Without factors it averages the 80 templates, and [its refinements](commands.md#refinements) can do better still.
+# the command also reports the context that it inferred. [The commands](../book/commands.md) lists all the options, and
+# the files that they read.
+
 
 # %%
+def run(arguments):
+    """The same as typing `pclip` and these arguments in a terminal."""
+    with photos.in_a_folder():
+        assert main([*arguments.split(), "--precision", "float32"]) == 0
+
+
 run("classify photos --classes cat,coffee,rocket --factors background")
 
-# %% tags=["remove-input"]
-say(
-    "A probability is only among the classes that you offered, and CLIP must choose one even if none is right. "
-    f"The photographs: {credits(CREDITS)}"
+# %% jupyter={"source_hidden": true}
+page.say(
+    """
+    A probability is only among the classes that you offered, and CLIP must choose one even if none is right. The
+    photographs: {credits}
+    """,
+    credits=photos.credits(photos.CREDITS),
 )
 
 # %% [markdown]
@@ -66,50 +128,73 @@ say(
 run("audit --classes crow,raven,robin,penguin,submarine")
 
 # %% [markdown]
-# The score ranks the classes, and is no estimate of accuracy.
-# [The previous chapter](beyond.ipynb#which-classes-will-be-hard)
-# measures how far to trust it. It does better with `--descriptions`, and far better with `--images` and a folder of
-# unlabelled photographs.
+# The score ranks the classes, and is no estimate of accuracy. From names alone it works only [among similar
+# classes](beyond.py#which-classes-will-be-hard). It does far better with `--images` and a folder of unlabelled
+# photographs.
 #
-# ## Does the method help?
+# ## Does the method help on your images?
 #
-# For that you need labels: a folder for each class, or a table with the columns `path` and `label`. Add a column
-# `group` to find out whether some kind of image does worse than the rest.
+# **Only labels can tell you.** Put your images in a folder for each class, or list them in a table with the columns
+# `path` and `label`. Add a column `group` to find out whether some kind of image does worse than the rest.
 #
 # ```bash
 # pclip evaluate my-photos --factors background
 # ```
 #
-# It runs the four methods that the book compares. Below is the same call from Python, on Waterbirds unless you have
-# set `own_data`. The built-in `background` is the general list of the paper's Table 5, and not one of the two lists
-# that [the robustness chapter](robustness.ipynb) used, so the results differ from that chapter's.
+# The command runs PerceptionCLIP, its two rivals and its three controls. It calls plain CLIP the `single template`, and
+# gibberish `meaningless suffixes`. Below is the same call from Python. It uses Waterbirds and the paper's short list of
+# backgrounds, unless you have set the parameters.
 
 # %%
-results = evaluate(
-    own_data or "waterbirds", "ViT-B-32", read_factors(context)
-)
-your_data.comparison(results)
+chosen = read_factors(factors) if factors else None
+results, _ = evaluate(own_data or "waterbirds", "ViT-B-32", chosen, precision="float32")
+overall = select(page.keep(results.assign(table="your-data")), group="")
+table(select(overall, metric=metrics))
 
-# %% tags=["remove-input"]
-say(your_data.reading(results))
+# %%
+table(overall[overall["metric"].str.endswith("gain")])
+
+
+# %% jupyter={"source_hidden": true}
+def over(rival, metric):
+    return one(overall, method=f"PerceptionCLIP over {rival}", metric=metric)
+
+
+average, worst = (
+    over("single template", "gain"),
+    over("single template", "worst_group_gain"),
+)
+page.say(
+    """
+    On {name}, PerceptionCLIP changes the average accuracy by {average} points against the single template. Read the
+    lines for the controls before you credit the context for that. If you try several factors and keep the best,
+    test it again on images that played no part in the choice.
+    """,
+    name=own_data or "Waterbirds",
+    average=average,
+)
+if worst.origin != "not run":
+    page.say("It changes the worst group's accuracy by {worst} points.", worst=worst)
 
 # %% [markdown]
-# Read the lower rows first. A gain over the single template says little by itself, because the 80 templates need no
-# inference, and meaningless suffixes need no meaning. If you try several factors and keep the best, test it again on
-# images that played no part in the choice.
-#
-# ## Run a whole chapter on it
+# ## Run a whole chapter on your images
 #
 # ```bash
 # pclip book tables -p dataset my-photos
-# pclip book gains inference -p dataset my-photos -p transforms "blur, invert"
+# pclip book gains inference -p dataset my-photos -p factors "blur, invert"
 # pclip book robustness -p own_data labels.csv -p models ViT-B-32
 # pclip book text-space -p own_data my-photos
 # ```
 #
-# The first two commands use your images in ImageNet's place. Five of the transforms need
-# [an extra](storage.md#transforms). The third adds a section for your groups, with Waterbirds' backgrounds unless you
-# set `vocabulary`. The last adds a column, and needs ten classes or more. Add `--out mine` to keep the book's own site.
+# The first two commands use your images in ImageNet's place. Five of the transforms need [an extra
+# package](../book/storage.md#transforms). The third command adds a section for your groups, with Waterbirds'
+# backgrounds unless you set `vocabulary`. The last adds a column, and needs ten classes or more. Add `--out mine` to
+# keep the book's own site as it is.
 
-# %% tags=["remove-cell"]
-page.finish(your_data.reading(results), results)
+# %% jupyter={"source_hidden": true}
+page.finish("""
+    **A method of your own takes about ten lines to test.** Write a function from embeddings to scores, and
+    `pclip.compare` sets it beside the paper's methods, with paired intervals. For your own photographs, `pclip
+    classify` labels them, `pclip audit` guesses which classes will be hard, and `pclip evaluate` tells you whether
+    inferring a context helps.
+    """)

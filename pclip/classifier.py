@@ -18,27 +18,15 @@ from pclip.datasets.descriptions import for_classes, subclasses_of
 from pclip.datasets.vocabularies import Factors, resolve_factors
 from pclip.encode.clip import Clip, imagenet_templates
 from pclip.encode.files import BadImage, Source, as_list
-from pclip.encode.pixels import CROPS
+from pclip.encode.pixels import check_crops
 from pclip.errors import PclipError, unknown
-from pclip.factors import (
-    SINGLE_TEMPLATE,
-    Factor,
-    as_template,
-    check_prompts,
-    class_names,
-    compositions,
-    contexts,
-    prompt,
-    prompts,
-    prompts_a_class,
-    repeated,
-)
+from pclip.factors import SINGLE_TEMPLATE, Factor, as_template, class_names, compositions, prompt, repeated
 from pclip.knowledge import Intervention
 from pclip.progress import progress
+from pclip.prompts import Prompts
 
 Method = Literal["two-step", "one-step", "additive"]
 
-PROMPTS_AT_ONCE = 1 << 15
 COLUMNS = ("path", "label", "probability")
 OPTIONS = ("method", "temperature", "top_k", "generic", "ignore", "crops", "balance")  # these need no new class prompts
 BALANCE_STRENGTH, FEWEST_BALANCED = 0.5, 10
@@ -100,7 +88,6 @@ class Classifier:
     Attributes:
         contexts: each context's values, in the order of the last axis of `scores`. The additive method has the empty
             context, then each value of each factor alone.
-        prompt_embeddings: [classes or subclasses, contexts, width].
     """
 
     def __init__(
@@ -123,23 +110,42 @@ class Classifier:
     ) -> None:
         self.clip = clip
         self.classes = class_names(classes, allow_duplicates)
-        self.factors = resolve_factors(factors)
-        if twice := repeated([*COLUMNS, *(factor.name for factor in self.factors)]):
-            raise PclipError(f"The factor name {twice[0]!r} is taken, by another factor or by a column of the results.")
-        if templates is None:
-            templates = SINGLE_TEMPLATE if self.factors else imagenet_templates()
-        self.templates = [templates] if isinstance(templates, str) else list(templates)
-        self._additive = method == "additive"
-        self._compositions = compositions(self.factors, self._additive)
         kinds = subclasses_of(subclasses or {}, self.classes)
         self._subclass_counts, names = [len(each) for each in kinds], [name for each in kinds for name in each]
         captions = [] if descriptions is None else [[*map(as_template, t)] for t in for_classes(descriptions, names)]
-        check_prompts(len(names), self.templates, self._compositions, sum(map(len, captions)))
-        self.contexts = [context for some in self._compositions for context in contexts(some)]
+        self._additive = method == "additive"
+        self._set_prompts(names, captions, factors, templates)
         self._set_options(method, temperature, top_k, generic, ignore, crops, balance)
-        self.prompt_embeddings = self._embed(names, [self.templates] * len(names))
-        if captions:
-            self.prompt_embeddings = F.normalize(self.prompt_embeddings + self._embed(names, captions), dim=-1)
+
+    @property
+    def prompt_embeddings(self) -> Tensor:
+        """[classes or subclasses, contexts, width]. The prompts are encoded when they are first needed."""
+        return self._prompts.embeddings
+
+    @property
+    def prompt_count(self) -> int:
+        """How many prompts that takes."""
+        return self._prompts.count
+
+    def settings(self) -> dict[str, Any]:
+        """All that decides what `infer` makes of an embedding, as values that JSON can hold."""
+        return {
+            "weights_sha256": self.clip.weights_digest,
+            "precision": self.clip.text_precision,
+            "names": self._prompts.names,
+            "subclass_counts": self._subclass_counts,
+            "templates": self.templates,
+            "captions": self._prompts.captions,
+            "descriptions": [[list(texts) for texts in factor.values.values()] for factor in self.factors],
+            **{name: getattr(self, name) for name in OPTIONS if name != "crops"},
+        }
+
+    def with_factors(self, factors: Factors, templates: str | Iterable[str] | None = None) -> "Classifier":
+        """A copy with other factors, and perhaps other templates. All else stays the same."""
+        other, factors = copy(self), resolve_factors(factors)
+        other._additive = self._additive and bool(factors)
+        other._set_prompts(self._prompts.names, self._prompts.captions, factors, templates or self.templates)
+        return other.with_options(method=self.method if factors else "two-step")
 
     def with_options(self, **changes: Any) -> "Classifier":
         """A copy that shares the prompts' embeddings, with other options.
@@ -164,6 +170,7 @@ class Classifier:
         """
         sources = as_list(images)
         log_weights = self._log_weights(intervene, len(sources))  # checked before the slow step
+        _ = self.prompt_embeddings  # and so are the prompts
         embeddings, kept = self.clip.encode_readable(sources, on_error, self.crops)
         posterior = self._infer(embeddings, {i: each[kept] for i, each in log_weights.items()})
         sources = [sources[row] for row in kept]
@@ -192,6 +199,18 @@ class Classifier:
         images = self._prepared(embeddings)
         return self._pooled(inference.clip_scores(images, self.prompt_embeddings, self.clip.logit_scale))
 
+    def _set_prompts(
+        self, names: list[str], captions: list[list[str]], factors: Factors, templates: str | Iterable[str] | None
+    ) -> None:
+        self.factors = resolve_factors(factors)
+        if twice := repeated([*COLUMNS, *(factor.name for factor in self.factors)]):
+            raise PclipError(f"The factor name {twice[0]!r} is taken, by another factor or by a column of the results.")
+        if templates is None:
+            templates = SINGLE_TEMPLATE if self.factors else imagenet_templates()
+        self.templates = [templates] if isinstance(templates, str) else list(templates)
+        self._prompts = Prompts(self.clip, names, self.templates, compositions(self.factors, self._additive), captions)
+        self.contexts = self._prompts.contexts
+
     def _set_options(
         self,
         method: Method,
@@ -213,8 +232,7 @@ class Classifier:
             raise PclipError(f"top_k must be a whole number of 1 or more, not {top_k!r}.")
         if method != "two-step" and (temperature != 1 or top_k or generic is not None):
             raise PclipError(f"The {method} method takes no temperature, top_k or generic. Use method='two-step'.")
-        if crops not in range(1, len(CROPS) + 1):
-            raise PclipError(f"crops must be a whole number from 1 to {len(CROPS)}, not {crops!r}.")
+        check_crops(crops)
         things = [ignore] if isinstance(ignore, str) else [] if ignore is None else list(ignore)
         if things and not 2 <= len({str(each).strip().casefold() for each in things}) <= MOST_IGNORED:
             raise PclipError(
@@ -222,7 +240,7 @@ class Classifier:
             )
         self.method, self.temperature, self.top_k, self.generic = method, temperature, top_k, generic
         self.ignore, self.crops, self.balance = things, int(crops), balance
-        self._generic_embeddings = None if generic is None else self._embed([generic], [self.templates])[0]
+        self._generic_embeddings = None if generic is None else self._prompts.of_name(generic)
         self._ignored_embeddings = (
             self.clip.encode_text(prompt(SINGLE_TEMPLATE, str(t)) for t in things) if things else None
         )
@@ -283,23 +301,6 @@ class Classifier:
         if intervene and self.method == "one-step":
             raise PclipError("The one-step method allows no intervention. Use method='two-step'.")
         return knowledge.log_weights(self.factors, intervene or {}, images)
-
-    def _embed(self, names: Sequence[str], templates: Sequence[Sequence[str]]) -> Tensor:
-        """[names, contexts, width], from each name's templates. Long names go first, so a long prompt fails early."""
-        embeddings = torch.empty(len(names), len(self.contexts), self.clip.width)
-        order = sorted(range(len(names)), key=lambda i: -len(names[i]))
-        step = max(1, PROMPTS_AT_ONCE // prompts_a_class(max(templates, key=len), *self._compositions))
-        with progress(len(names), "Classes", "classes", shown=len(names) > step) as bar:
-            for start in range(0, len(names), step):
-                rows = order[start : start + step]
-                groups = [
-                    each for i in rows for some in self._compositions for each in prompts(templates[i], names[i], some)
-                ]
-                encoded = self.clip.encode_text([text for group in groups for text in group])
-                means = inference.mean_embeddings(encoded, [len(group) for group in groups])
-                embeddings[rows] = means.unflatten(0, (len(rows), -1))
-                bar.update(len(rows))
-        return embeddings
 
 
 def check_temperature(temperature: float) -> None:

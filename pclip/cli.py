@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from pclip import commands
+from pclip.commands import images, storage, teaching
 from pclip.errors import PclipError
 
 
@@ -25,31 +25,35 @@ def _own_images(group: Any) -> None:
     factors = "built-in ones such as background,quality, or all, or a TOML file of your own"
     descriptions = "TOML, with a list of captions or visual details for each class"
 
-    classify = _command(group, "classify", commands.classify, "label images, and infer their context")
+    classify = _command(group, "classify", images.classify, "label images, and infer their context")
     classify.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="image files, or folders of them")
     classify.add_argument("--classes", required=True, metavar="NAMES|FILE", help=names)
     classify.add_argument("--factors", default="", metavar="NAMES|FILE", help=f"{factors} (default: none)")
     classify.add_argument("--report", type=Path, metavar="FILE", help="also write a contact sheet, as one HTML file")
 
-    evaluate = _command(group, "evaluate", commands.evaluate, "compare methods on labelled images")
+    evaluate = _command(group, "evaluate", images.evaluate, "compare methods on labelled images")
     evaluate.add_argument(
         "target", metavar="DATASET|FOLDER|TABLE", help="a named set, a folder of class folders, or a table"
     )
     evaluate.add_argument("--classes", metavar="NAMES|FILE", help=f"{names} (default: the labels)")
-    evaluate.add_argument("--factors", metavar="NAMES|FILE", help=f"{factors} (default: background)")
+    evaluate.add_argument(
+        "--factors", metavar="NAMES|FILE", help=f"{factors} (default: the paper's for the set, or background)"
+    )
+    evaluate.add_argument("--draws", type=int, default=20, metavar="N", help="of each random control (default: 20)")
     evaluate.add_argument("--images", type=int, metavar="N", help="only a fixed random sample of this size")
     evaluate.add_argument(
         "--source", choices=["bundle", "images"], default="bundle", help="images: your copy, even if the set is bundled"
     )
 
-    audit = _command(group, "audit", commands.audit, "guess which classes will be hard, without labels")
+    audit = _command(group, "audit", images.audit, "guess which classes will be hard, without labels")
     audit.add_argument("--classes", required=True, metavar="NAMES|FILE", help=names)
     evidence = audit.add_mutually_exclusive_group()
     evidence.add_argument("--descriptions", metavar="FILE", help=descriptions)
     evidence.add_argument("--images", type=Path, metavar="FOLDER", help="unlabelled images, as many of each class")
 
+    classify.add_argument("--template", help="default: OpenAI's 80, or with factors 'a photo of a {class}.'")
+    evaluate.add_argument("--template", help="default: the paper's for the set, or 'a photo of a {class}.'")
     for command in classify, evaluate:
-        command.add_argument("--template", help="default: OpenAI's 80, or with factors 'a photo of a {class}.'")
         command.add_argument("--temperature", type=float, default=1.0, help="softens the inferred context (default: 1)")
         command.add_argument(
             "--method",
@@ -65,7 +69,9 @@ def _own_images(group: Any) -> None:
         more.add_argument("--balance", action="store_true", help="for many images, of about equally common classes")
     for command in classify, evaluate, audit:
         command.add_argument("--model", default="ViT-B-32", help="default: %(default)s")
-        command.add_argument("--precision", help="int8 is about twice as fast on an x86 CPU, and a little less exact")
+        command.add_argument(
+            "--precision", help="float32, bfloat16 or float16; or int8, which is faster on some x86 CPUs and less exact"
+        )
         command.add_argument("--format", choices=["table", "csv", "json"], default="table", help="default: table")
 
 
@@ -78,16 +84,18 @@ def parser() -> argparse.ArgumentParser:
     group = root.add_subparsers(required=True, metavar="COMMAND")
     _own_images(group)
 
-    command = _command(group, "book", commands.book, "execute the chapters and build the site")
+    command = _command(group, "book", teaching.book, "execute the chapters and build the site")
     command.add_argument("chapters", nargs="*", metavar="CHAPTER", help="the chapters to execute (default: all)")
     command.add_argument(
         "-p", "--parameter", nargs=2, action="append", default=[], metavar=("NAME", "VALUE"), help="set a parameter"
     )
-    command.add_argument("--recompute", action="store_true", help="redo recorded rows, which takes images or time")
+    command.add_argument(
+        "--recompute", action="store_true", help="redo and replace recorded rows, which takes an hour or more"
+    )
     command.add_argument("--out", type=Path, metavar="DIR", help="the site's folder (default: book/_build/html)")
 
     command = _command(
-        group, "embed", commands.embed, "encode your copy of a data set into the cache; resumes if stopped"
+        group, "embed", storage.embed, "encode your copy of a data set into the cache; resumes if stopped"
     )
     command.add_argument("dataset", metavar="DATASET", help="imagenet, pacs-sketch, ..., or your own folder or table")
     command.add_argument("--model", default="ViT-B-32", help="default: %(default)s")
@@ -108,26 +116,26 @@ def parser() -> argparse.ArgumentParser:
 
     command = group.add_parser("data", help="list or download the data sets")
     actions = command.add_subparsers(required=True, metavar="ACTION")
-    _command(actions, "list", commands.list_data, "show which sets you have, and where")
-    command = _command(actions, "download", commands.download_data, "download, check and lay out sets that you lack")
+    _command(actions, "list", storage.list_data, "show which sets you have, and where")
+    command = _command(actions, "download", storage.download_data, "download, check and lay out sets that you lack")
     command.add_argument("datasets", nargs="+", metavar="DATASET", help="a name from pclip data list")
 
     command = group.add_parser("assignments", help="build or grade the course's assignments")
     actions = command.add_subparsers(required=True, metavar="ACTION")
     folder: dict[str, Any] = {"type": Path, "default": Path("assignments"), "metavar": "DIR"}
     command = _command(
-        actions, "build", commands.build_assignments, "write the students' notebooks, the solutions and the autograders"
+        actions, "build", teaching.build_assignments, "write the students' notebooks, the solutions and the autograders"
     )
     command.add_argument("--seed", type=int, default=0, help="chooses a cohort's variant (default: 0)")
     command.add_argument("--out", help="a new folder (default: assignments)", **folder)
     command = _command(
-        actions, "grade", commands.grade_assignments, "run students' notebooks, and print a gradebook as CSV"
+        actions, "grade", teaching.grade_assignments, "run students' notebooks, and print a gradebook as CSV"
     )
     command.add_argument("folder", type=Path, metavar="FOLDER", help="the submissions, at any depth")
     command.add_argument("--course", help="what build wrote (default: assignments)", **folder)
     command.add_argument("--timeout", type=float, default=300, metavar="SECONDS", help="for each (default: 300)")
 
-    command = _command(group, "cache", commands.cache, "inspect or clear the embedding cache")
+    command = _command(group, "cache", storage.cache, "inspect or clear the embedding cache")
     command.add_argument("action", nargs="?", choices=["info", "clear"], default="info")
     return root
 

@@ -8,6 +8,10 @@ class PclipError(ValueError):
     """Bad input or a missing resource. The message names the cause, and the command line prints nothing else."""
 
 
+class NotAtHand(PclipError):
+    """A data set or an optional package that the user has not got. The message says how to get it."""
+
+
 def unknown(kind: str, name: object, known: Iterable[str]) -> PclipError:
     """The error for a name that is not among the known ones, with the nearest of them."""
     names = {option.casefold(): option for option in known}

@@ -124,8 +124,8 @@ def prompts_a_class(templates: Sequence[str], *compositions: Sequence[Factor]) -
 
 def check_prompts(
     classes: int, templates: Sequence[str], compositions: Sequence[Sequence[Factor]], captions: int = 0
-) -> None:
-    """Refuse a classifier that has no prompts, or too many, without making them. `captions` counts all classes'."""
+) -> int:
+    """Count a classifier's prompts without making them, and refuse none or too many. `captions` counts all classes'."""
     if not templates:
         raise PclipError("Give at least one template.")
     count = (classes * len(templates) + captions) * prompts_a_class([""], *compositions)
@@ -136,3 +136,4 @@ def check_prompts(
             else "Give one template"
         )
         raise PclipError(f"That makes {count:,} prompts, and the limit is {MAX_PROMPTS:,}. {remedy}.")
+    return count

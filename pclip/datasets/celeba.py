@@ -12,7 +12,7 @@ from pclip.errors import PclipError
 SPLITS = ("train", "val", "test")
 CLASSES = ("dark hair", "blond hair")  # the paper's names. The first stands for all that is not labelled blond
 GROUPS = ("not blond, female", "not blond, male", "blond, female", "blond, male")
-RARE = GROUPS[-1]
+SAMPLE = dict(zip(GROUPS, (1000, 1000, 1000, 176), strict=True))  # the book's. The test split has few blond men
 
 
 def _columns(folder: Path, name: str, wanted: list[str], **text_layout: object) -> pd.DataFrame:

@@ -8,34 +8,42 @@ import pandas as pd
 from PIL import Image
 
 from pclip.datasets.labels import Labels, class_name, read_class_folders
-from pclip.datasets.sources import SOURCES, how_to_get
-from pclip.errors import PclipError
+from pclip.datasets.source import Source
+from pclip.errors import NotAtHand, PclipError
 from pclip.paths import data_root
 from pclip.progress import progress
 
 SPLITS = ("train", "test")
 CROPPED = "cub200_cropped"
+SOURCE = Source(
+    "CUB_200_2011",
+    {
+        "https://data.caltech.edu/records/65de6-vp158/files/CUB_200_2011.tgz": (
+            "sha256:0c685df5597a8b24909f6a7c9db6d11e008733779a671760afef78feb49bf081"
+        )
+    },
+)
 
 
 def annotation(name: str, index: int | None = 0) -> pd.DataFrame:
     """One of the set's text files, whose columns are numbered. Most begin with an id."""
     try:
-        return pd.read_csv(data_root() / SOURCES["cub"].folder / name, sep=r"\s+", header=None, index_col=index)
+        return pd.read_csv(SOURCE.path / name, sep=r"\s+", header=None, index_col=index)
     except (OSError, ValueError) as error:
-        raise PclipError(f"Cannot read CUB's {name}: {error}. {how_to_get('cub')}") from error
+        raise NotAtHand(f"Cannot read CUB's {name}: {error}. {SOURCE.how_to_get('cub')}") from error
 
 
 def boxes() -> dict[str, np.ndarray]:
     """Each bird's box as x, y, width and height, by file. Waterbirds keeps CUB's file names and sizes."""
     files, table = annotation("images.txt"), annotation("bounding_boxes.txt")
     if table.shape[1] != 4 or not files.index.isin(table.index).all():
-        raise PclipError(f"CUB's bounding boxes must give four numbers for each image. {how_to_get('cub')}")
+        raise PclipError(f"CUB's bounding boxes must give four numbers for each image. {SOURCE.how_to_get('cub')}")
     return dict(zip(files[1], table.loc[files.index].to_numpy(float), strict=True))
 
 
 def cropped_folder() -> Path:
     """The folder of cropped birds. The first call makes it, whole or not at all, from the official photographs."""
-    target, originals = data_root() / CROPPED, data_root() / SOURCES["cub"].folder / "images"
+    target, originals = data_root() / CROPPED, SOURCE.path / "images"
     if target.exists() or not originals.is_dir():
         return target
     files, training, box = annotation("images.txt")[1], annotation("train_test_split.txt")[1], boxes()

@@ -13,7 +13,7 @@ import pooch
 from scipy.io import loadmat
 
 from pclip.datasets.labels import image_files
-from pclip.datasets.sources import has_copy, how_to_get, source_of
+from pclip.datasets.registry import named
 from pclip.errors import PclipError
 from pclip.paths import data_root
 from pclip.progress import progress
@@ -23,14 +23,14 @@ TIMEOUT = 60  # seconds of silence from the server
 
 def download(dataset: str) -> Path:
     """The set's folder. It appears whole or not at all, and one that is already there is never touched."""
-    source, root = source_of(dataset), data_root()
-    target = root / source.folder
-    if has_copy(dataset):
+    source, root = named(dataset).source, data_root()
+    target = source.path
+    if source.is_present():
         if not image_files(target, "*/**"):
             raise PclipError(f"{target} has no folders of images. Move it aside to download {dataset}.")
         return target
     if source.by_hand:
-        raise PclipError(how_to_get(dataset))
+        raise PclipError(source.how_to_get(dataset))
     archives = [fetch(url, checksum, root / "downloads") for url, checksum in source.archives.items()]
     with TemporaryDirectory(prefix=".unpacking-", dir=root) as scratch:
         for archive in archives:

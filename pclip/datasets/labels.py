@@ -20,11 +20,6 @@ class Labels:
     labels: np.ndarray
     groups: np.ndarray  # names; empty where the set has no groups
 
-    @property
-    def groups_or_classes(self) -> np.ndarray:
-        """Where a set has no groups, each class is one."""
-        return self.groups if self.groups[0] else np.array(self.classes)[self.labels]
-
     def select(self, rows: np.ndarray) -> "Labels":
         return Labels(self.classes, self.files[rows], self.labels[rows], self.groups[rows])
 

@@ -15,13 +15,18 @@ FILE_SUFFIXES = (".txt", ".csv", ".tsv", ".json", ".toml", ".xlsx", ".xls")
 SAY_CLASS = "Begin the file with a line that says class, and put only names under it."
 
 
+def split_names(given: str) -> list[str]:
+    """The names in a comma-separated list, where one that holds a comma is in double quotes."""
+    return [name for _, row in rows_of(given, ",", "The list") for name in row if name]
+
+
 def read_names(given: str) -> list[str]:
-    """The names in a file, or in a comma-separated list, where one that holds a comma is in double quotes."""
+    """The names in a file, or in a comma-separated list."""
     path = Path(os.path.expanduser(given))  # noqa: PTH111, as Path's own fails on a name such as ~x
     if not os.path.exists(path) or path.is_dir():  # noqa: PTH110, as Path's own fails on a long list
         if "," not in given and path.suffix.lower() in FILE_SUFFIXES:
             raise PclipError(f"There is no file {given}.")
-        return [name for _, row in rows_of(given, ",", "The list") for name in row if name]
+        return split_names(given)
     if path.suffix.lower() not in (".json", ".toml"):
         return _names_in(path)
     try:

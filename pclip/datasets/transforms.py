@@ -17,7 +17,7 @@ from PIL import Image
 from torchvision import transforms
 from torchvision.transforms import functional as F
 
-from pclip.errors import PclipError, unknown
+from pclip.errors import NotAtHand, unknown
 
 SIZE = 224
 MEAN_COLOUR = (123, 117, 104)  # what CLIP's normalisation turns into zero
@@ -93,7 +93,7 @@ class Transform:
         if self.name not in ALTERATIONS:
             raise unknown("transform", self.name, ALTERATIONS)
         if self.name in CORRUPTIONS and not find_spec("imagecorruptions"):
-            raise PclipError(f"The transform {self.name} needs pclip's extra: pip install -e '.[corruptions]'")
+            raise NotAtHand(f"The transform {self.name} needs pclip's extra: pip install -e '.[corruptions]'")
 
     def __call__(self, image: Image.Image) -> Image.Image:
         """A 224 × 224 picture, from an RGB one of any size."""

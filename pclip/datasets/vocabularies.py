@@ -41,18 +41,39 @@ def read_vocabulary(source: str | Path = "general", only: Iterable[str] = ()) ->
     return {name: Factor(name, entries[name]) for name in [spellings[each.casefold()] for each in wanted] or entries}
 
 
-def read_factors(given: str) -> list[Factor]:
-    """All of a TOML vocabulary's factors, or the general ones that a list or a file names."""
+def read_transform_factors(source: str | Path = "transforms", only: Iterable[str] = ()) -> dict[str, Factor]:
+    """Factors that are named after transforms. Each has the unaltered image's value, then the altered one's."""
+    factors = {name.lower(): Factor(name.lower(), each.values) for name, each in read_vocabulary(source, only).items()}
+    if odd := [name for name, factor in factors.items() if len(factor.values) != 2]:
+        raise PclipError(f'{odd[0]} needs two values, unaltered then altered, like ["clear", "blurred"].')
+    return factors
+
+
+def ignored(dataset: str) -> list[str]:
+    """The scenes or words that our own recipe ignores on a set."""
+    return tomllib.loads((DATA / "ignored.toml").read_text(encoding="utf-8"))[dataset]
+
+
+def read_factors(given: str, own: Mapping[str, Factor] | None = None) -> list[Factor]:
+    """All of a TOML vocabulary's factors, or the ones that a list or a file names."""
     if given.lower().endswith(".toml"):
         return list(read_vocabulary(given).values())
-    return resolve_factors(read_names(given))
+    return resolve_factors(read_names(given), own)
 
 
-def resolve_factors(factors: Factors) -> list[Factor]:
-    """Factors as given, with names looked up in the general vocabulary (the paper's Table 5), or `all` of it."""
+def resolve_factors(factors: Factors, own: Mapping[str, Factor] | None = None) -> list[Factor]:
+    """Factors as given, with names looked up in a data set's `own` vocabulary, then in the paper's Table 5.
+
+    The name `all` stands for the whole of Table 5.
+    """
 
     def look_up(name: str) -> Iterable[Factor]:
-        return read_vocabulary(only=[] if str(name).strip().casefold() == "all" else [name]).values()
+        general, key = read_vocabulary(), str(name).strip().casefold()
+        if key == "all":
+            return general.values()
+        if key not in (known := {**general, **(own or {})}):
+            raise unknown("factor", name, known)
+        return [known[key]]
 
     if isinstance(factors, Mapping):
         return [each if isinstance(each, Factor) else Factor(name, each) for name, each in factors.items()]

@@ -24,7 +24,7 @@ def write_archive(path: Path, kind: str, version: int, header: dict[str, Any], a
 
 
 def read_archive(path: Path, kind: str, version: int) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-    """The header and the arrays of a file in this format and version."""
+    """The header and the arrays of a file in this format, and this version or an earlier one."""
     try:
         with path.open("rb") as file:
             arrays = dict(np.load(file, allow_pickle=False))
@@ -34,6 +34,6 @@ def read_archive(path: Path, kind: str, version: int) -> tuple[dict[str, Any], d
         raise PclipError(
             f"{path} is damaged ({error}). Restore it from git, or delete it and make it again."
         ) from error
-    if found != (kind, version):
-        raise PclipError(f"{path} holds {found[0]} version {found[1]}; this pclip reads {kind} version {version}.")
+    if found[0] != kind or found[1] not in range(1, version + 1):
+        raise PclipError(f"{path} holds {found[0]} version {found[1]}; this pclip reads {kind} up to {version}.")
     return header, arrays

@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 
 from pclip import paths
 from pclip.datasets.labels import Labels
@@ -27,7 +26,7 @@ class Key:
 
     dataset: str
     split: str
-    model: str
+    model: str  # a `ModelId` as text, so it names the weights too
     preprocessing: str = "clip"
     transform: str = "none"
 
@@ -45,9 +44,6 @@ class Embedded:
     embeddings: Tensor
     provenance: dict[str, Any] = field(default_factory=dict)
 
-    def select(self, rows: np.ndarray) -> "Embedded":
-        return Embedded(self.labels.select(rows), self.embeddings[rows], self.provenance)
-
 
 def quantise(embeddings: np.ndarray) -> dict[str, np.ndarray]:
     """[rows, width] floats to eight-bit `codes`, with each dimension's `low` and `high`."""
@@ -57,8 +53,9 @@ def quantise(embeddings: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def dequantise(codes: np.ndarray, low: np.ndarray, high: np.ndarray) -> Tensor:
-    """Back to float32 unit rows."""
-    return F.normalize(torch.from_numpy(low + codes * ((high - low) / 255)), dim=-1)
+    """Back to float32 unit rows, the same to the last bit on every machine, since records are found by them."""
+    rows = (low + codes * ((high - low) / 255)).astype(float)
+    return torch.from_numpy((rows / np.sqrt((rows * rows).sum(1, keepdims=True))).astype(np.float32))
 
 
 def read(key: Key) -> Embedded:

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,7 +18,7 @@ from pclip.datasets.transforms import Transform
 from pclip.encode import files, hardware, models, pixels, vision
 from pclip.encode.cache import Cache
 from pclip.encode.files import BadImage, Source
-from pclip.encode.text import Batches, SharedPrefixTower, StockTextTower
+from pclip.encode.text import Batches, SharedPrefixTower, StockTextTower, check_text
 from pclip.errors import PclipError
 from pclip.progress import progress
 
@@ -27,9 +26,9 @@ LIBRARIES = ("open_clip_torch", "torch", "torchvision", "timm", "pillow", "ftfy"
 SECONDS_BETWEEN_SAVES = 5
 KEYS_A_LOOKUP = 16384
 
-# The code that computes an embedding is part of its key, so an upgrade or an edit cannot bring back an old value.
-_MODULES = ("clip", "files", "hardware", "linear", "models", "pixels", "prefix_tree", "text", "transformer", "vision")
-_CODE = hashlib.sha256(b"".join(Path(__file__).with_name(f"{name}.py").read_bytes() for name in _MODULES)).hexdigest()
+# Part of every key of the cache. Raise it whenever a change to the encoders moves an embedding, as the test on known
+# vectors will say. Other upgrades then keep the cache.
+ENCODER_VERSION = 1
 
 
 def load(
@@ -69,6 +68,7 @@ class Clip:
     """Both encoders of one model. Make it with `load`.
 
     Attributes:
+        id: names the model and its weights.
         logit_scale: what a cosine is multiplied by before any exponential; 100 for OpenAI's weights.
         model: the stock open_clip module, in float32. Read it, but do not change its weights.
         preprocess: the model's own, from a PIL image to its input.
@@ -78,6 +78,7 @@ class Clip:
         self, name: str, pretrained: str | None, device: torch.device, precision: str | None, cache: Cache | None
     ) -> None:
         self.name, self.pretrained, self.device, self.cache = name, pretrained, device, cache
+        self.id = models.ModelId(name, pretrained)
         checked = pretrained == "openai" and name in models.BACKBONES
         default = hardware.fastest_precision(device) if checked else "float32"
         self.text_precision = precision if precision and precision != "int8" else default
@@ -104,6 +105,10 @@ class Clip:
 
         contents = [prompt.encode(errors="surrogatepass") for prompt in prompts]
         return self._embed(f"{self.name} text, {self.text_precision}", "prompts", contents, encode)
+
+    def check_text(self, text: str) -> None:
+        """Refuse a text that is too long, without encoding it."""
+        check_text(self._tokenizer, text)
 
     def encode_images(
         self, images: Source | Iterable[Source], preprocessing: str = "clip", transform: Transform | str | None = None
@@ -201,7 +206,8 @@ class Clip:
         text = [getattr(self.model, "text_pool_type", None), getattr(self.model, "attn_mask", None) is None]
         tokens = self._tokenizer(["A photo_of Été, 42!"]).tolist()
         settings = [self.model, heads, pooling, text, tokens, open_clip.get_model_preprocess_cfg(self.model)]
-        return repr([self.weights_digest, settings, self.device.type, _CODE, [version(name) for name in LIBRARIES]])
+        libraries = [version(name) for name in LIBRARIES]
+        return repr([self.weights_digest, settings, self.device.type, ENCODER_VERSION, libraries])
 
     @cached_property
     def _text_tower(self) -> Callable[[Sequence[str]], Batches]:

@@ -2,6 +2,7 @@
 
 import os
 from contextlib import nullcontext
+from dataclasses import dataclass
 from pickle import UnpicklingError
 from typing import Any
 
@@ -15,6 +16,17 @@ from pclip.errors import PclipError, unknown
 
 BACKBONES = ("ViT-B-32", "ViT-B-16", "RN50", "ViT-L-14")  # the paper's, in the order of its Table 7
 QUICK_GELU = "-quickgelu"
+
+
+@dataclass(frozen=True)
+class ModelId:
+    """A model and its weights. As text it is how the bundle and the results name them."""
+
+    name: str
+    pretrained: str | None = "openai"
+
+    def __str__(self) -> str:
+        return self.name if self.pretrained == "openai" else f"{self.name}+{self.pretrained or 'random'}"
 
 
 def canonical_name(name: str) -> str:

@@ -10,7 +10,7 @@ from PIL import Image, ImageOps
 from torch import Tensor
 from torchvision import transforms
 
-from pclip.errors import unknown
+from pclip.errors import PclipError, unknown
 
 Preprocess = Callable[[Image.Image], Tensor]
 
@@ -39,6 +39,11 @@ def squashed(image: Image.Image, size: int) -> Image.Image:
 
 VIEWS: dict[str, Callable[[Image.Image, int], Image.Image]] = {"padded": padded, "zoomed": zoomed, "squashed": squashed}
 CROPS = ("clip", *VIEWS)  # the preprocessings that `Classifier(crops=...)` averages, in its order
+
+
+def check_crops(crops: int) -> None:
+    if crops not in range(1, len(CROPS) + 1):
+        raise PclipError(f"crops must be a whole number from 1 to {len(CROPS)}, not {crops!r}.")
 
 
 def preprocessing(name: str, own: Preprocess, size: int) -> Preprocess:

@@ -27,6 +27,10 @@ def check_length(text: str, tokens: int, limit: int) -> None:
         )
 
 
+def check_text(tokenizer: Any, text: str) -> None:
+    check_length(text, len(tokenizer.encode(text, add_special_tokens=True)), tokenizer.context_length)
+
+
 class SharedPrefixTower:
     """CLIP's causal text tower, run once on each node of the prompts' prefix tree."""
 
@@ -81,7 +85,7 @@ class StockTextTower:
 
     def __call__(self, texts: Sequence[str]) -> Batches:
         for text in texts:
-            check_length(text, len(self.tokenizer.encode(text, add_special_tokens=True)), self.tokenizer.context_length)
+            check_text(self.tokenizer, text)
         for start in range(0, len(texts), self.BATCH):
             tokens = self.tokenizer(list(texts[start : start + self.BATCH])).to(self.device)
             with autocast(self.device, self.dtype):

@@ -1,1 +1,1 @@
-"""Result rows to pages: figures, tables, prose and the book build."""
+"""From rows of results to pages: tables, figures, commentary and the book build."""

@@ -17,11 +17,21 @@ Value = str | int | float | bool
 TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
-def names() -> list[str]:
-    """The chapters, in the book's order: the pages of its table of contents that have a notebook."""
+def _notebooks() -> list[str]:
+    """The pages of the table of contents that have a notebook, in the book's order."""
     contents = yaml.safe_load((PROJECT / "book" / "_toc.yml").read_text(encoding="utf-8"))
-    pages = [page["file"] for part in contents["parts"] for page in part["chapters"]]
+    pages = [contents["root"], *(page["file"] for part in contents["parts"] for page in part["chapters"])]
     return [page for page in pages if (PROJECT / "notebooks" / f"{page}.py").exists()]
+
+
+def names() -> list[str]:
+    """The chapters that run experiments. Each has a cell of parameters."""
+    return [name for name in _notebooks() if tagged(source(name), "parameters")]
+
+
+def summaries() -> list[str]:
+    """The pages that only read the chapters' results, and so run after them in every build."""
+    return [name for name in _notebooks() if not tagged(source(name), "parameters")]
 
 
 def source(name: str) -> NotebookNode:
@@ -36,8 +46,7 @@ def tagged(notebook: NotebookNode, tag: str) -> list[NotebookNode]:
 
 
 def _assignments(notebook: NotebookNode) -> Iterator[tuple[str, ast.expr]]:
-    (cell,) = tagged(notebook, "parameters")
-    for statement in ast.parse(cell.source).body:
+    for statement in ast.parse("\n".join(cell.source for cell in tagged(notebook, "parameters"))).body:
         if isinstance(statement, ast.Assign) and isinstance(statement.targets[0], ast.Name):
             yield statement.targets[0].id, statement.value
 
@@ -61,14 +70,18 @@ def convert(name: str, text: str, default: Value) -> Value:
 
 
 def parameters(chosen: Sequence[str], typed: Sequence[Sequence[str]]) -> dict[str, dict[str, Value]]:
-    """For each chapter, the typed parameters that it has. One that none of them has is an error."""
+    """For each chapter, the typed parameters that change its own. One that none of them has is an error."""
     known = {chapter: defaults(source(chapter)) for chapter in chosen}
     for name, _ in typed:
         if not any(name in each for each in known.values()):
             raise unknown("parameter", name, [name for each in known.values() for name in each])
-    return {
+    given = {
         chapter: {name: convert(name, text, each[name]) for name, text in typed if name in each}
         for chapter, each in known.items()
+    }
+    return {
+        chapter: {name: value for name, value in values.items() if value != known[chapter][name]}
+        for chapter, values in given.items()
     }
 
 
@@ -91,6 +104,6 @@ def outcome(notebook: NotebookNode) -> dict[str, Any] | None:
     """What a run left: `rows`, `seconds`, changed `parameters`, `date` and `facts`. None if the chapter has not run."""
     for cell in notebook.cells:
         for output in cell.get("outputs", []):
-            if METADATA in output.get("metadata", {}):
+            if "rows" in output.get("metadata", {}).get(METADATA, {}):
                 return {**output.metadata[METADATA], **notebook.metadata[METADATA]}
     return None

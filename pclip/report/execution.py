@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed, wait
 from datetime import UTC, datetime
 from pathlib import Path
@@ -14,11 +15,12 @@ from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from nbformat import NotebookNode
 
-from pclip.errors import PclipError
+from pclip.errors import NotAtHand, PclipError
 from pclip.report import chapters, origin
 from pclip.report.chapters import Value
-from pclip.report.page import METADATA
+from pclip.report.page import METADATA, STRICT
 
+WIDGET = "application/vnd.jupyter.widget-view+json"
 LONGEST = "tables"  # it starts first, and the others pass by it in order, so gains leaves its prompts to inference
 
 
@@ -40,11 +42,10 @@ def own_kernel(socket: Path, environment: dict[str, str], started: list[Any]) ->
     return OwnKernel
 
 
-def execute(name: str, values: dict[str, Value], scratch: Path, kernel: type[AsyncKernelManager]) -> NotebookNode:
+def execute(name: str, changed: dict[str, Value], scratch: Path, kernel: type[AsyncKernelManager]) -> NotebookNode:
     """Run a chapter. Its progress goes to standard error, and not into the page."""
     print(f"Executing {name}", file=sys.stderr)
     notebook, path = chapters.source(name), scratch / f"{name}.ipynb"
-    changed = {key: value for key, value in values.items() if value != chapters.defaults(notebook)[key]}
     nbformat.write(notebook, path)
     try:
         notebook = papermill.execute_notebook(
@@ -52,26 +53,38 @@ def execute(name: str, values: dict[str, Value], scratch: Path, kernel: type[Asy
         )
     except papermill.PapermillExecutionError as error:
         trace = re.sub(r"\x1b\[[0-9;]*m", "", "\n".join(error.traceback))
-        raise PclipError(error.evalue if error.ename == PclipError.__name__ else f"{name} failed:\n{trace}") from error
-    chapters.write_parameters_in(notebook, changed)
+        ours = error.ename in (PclipError.__name__, NotAtHand.__name__, "BadImage")
+        raise PclipError(error.evalue if ours else f"{name} failed:\n{trace}") from error
+    if changed:
+        chapters.write_parameters_in(notebook, changed)
     for cell in notebook.cells:
         if "outputs" in cell:
-            cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
+            cell.outputs = [output for output in cell.outputs if not _is_progress(output)]
+    notebook.metadata.pop("widgets", None)
     del notebook.metadata["papermill"]  # it holds scratch paths
     today = datetime.now(UTC).date().isoformat()
     notebook.metadata[METADATA] = {"parameters": changed, "date": today, "facts": origin.facts()}
     return notebook
 
 
-def execute_all(parameters: dict[str, dict[str, Value]], scratch: Path, abreast: bool) -> dict[str, NotebookNode]:
-    """Run chapters one by one, or two `abreast` with half of the cores each. A failure stops them all."""
+def _is_progress(output: NotebookNode) -> bool:
+    """A download's bar is a widget, for which a page would load scripts from other hosts."""
+    return output.get("name") == "stderr" or WIDGET in output.get("data", {})
+
+
+def execute_all(
+    parameters: dict[str, dict[str, Value]], scratch: Path, abreast: bool, variables: Mapping[str, str] | None = None
+) -> dict[str, NotebookNode]:
+    """Run chapters with their changed parameters, one by one or two `abreast`. A failure stops them all."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     lanes, started = 2 if abreast and cores > 1 else 1, list[Any]()
     environment = {"THP_MEM_ALLOC_ENABLE": "1"}  # large tensors get large pages, which take fewer faults
     environment |= ({"OMP_NUM_THREADS": str(cores // 2)} if lanes > 1 else {}) | dict(os.environ)
 
     def run(name: str) -> NotebookNode:
-        return execute(name, parameters[name], scratch, own_kernel(scratch / name, environment, started))
+        strict = {STRICT: "1" if parameters[name].keys() <= {"recompute"} else ""}
+        kernel = own_kernel(scratch / name, environment | strict | dict(variables or {}), started)
+        return execute(name, parameters[name], scratch, kernel)
 
     with ThreadPoolExecutor(lanes) as pool:
         futures = {pool.submit(run, name): name for name in sorted(parameters, key=lambda name: name != LONGEST)}

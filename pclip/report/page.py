@@ -1,127 +1,94 @@
-"""What a chapter shows besides figures: generated prose, tables, and the answer at its top.
-
-Everything is escaped, so a user's class or factor names stay text.
-"""
+"""`Page`: gathers a chapter's rows, shows its commentary and verdicts, and fills in the answer at its top."""
 
 import json
-import math
-import re
+import os
 import time
 import warnings
-from collections.abc import Iterable, Sequence
 from typing import Any
 
 import pandas as pd
-from IPython.display import HTML, display
-from markupsafe import Markup, escape
+from IPython.display import Markdown, display
 
-from pclip.study.claims import covers
-from pclip.study.results import NOT_RUN, RECORDED, SIGNED
+from pclip.datasets.names import split_names
+from pclip.errors import PclipError
+from pclip.paths import DATA
+from pclip.report import prose, verdicts
+from pclip.study import claims, results
+from pclip.study.results import KEYS, NOT_RUN, Row
 
-TICK = "A tick marks an interval that holds the paper's figure."
 METADATA = "pclip"  # the key under which a chapter's rows travel in its notebook, to the book build
-
-
-Rows = list[Sequence[str] | str]
-
-
-def paragraphs(text: str) -> Markup:
-    """Text as HTML. Blank lines part paragraphs, and **strong** and `code` are the only markup."""
-    html = re.sub(r"\*\*(.+?)\*\*", r"<strong>\1</strong>", str(escape(text)), flags=re.DOTALL)
-    html = re.sub(r"`(.+?)`", r"<code>\1</code>", html)
-    return Markup("".join(f"<p>{part.strip()}</p>" for part in html.split("\n\n") if part.strip()))
-
-
-def say(text: str) -> None:
-    """Show prose that was generated from results."""
-    display(HTML(Markup('<div class="pclip-prose">{}</div>').format(paragraphs(text))))
+STRICT, RESULTS = "PCLIP_DEFAULT_RUN", "PCLIP_RESULTS"  # set by the book build, for its kernels
+OTHER_RUN = "> *This passage was written for the book's default run, and does not fit these results.*"
+NO_ROWS = "> *A passage is left out here, because it is about results that were not run with these parameters.*"
 
 
 class Page:
-    """Keeps a place at the top of a chapter for its answer, which is known only at the end."""
+    """Make one in a chapter's first cell. A page that sums up the others takes the `whole_book`'s rows."""
 
-    def __init__(self) -> None:
+    def __init__(self, whole_book: bool = False) -> None:
         warnings.filterwarnings("ignore", "IProgress not found")  # text progress bars are all that we need
-        self._start = time.monotonic()
-        self._place = display(HTML("<p><em>The answer appears here when every cell has run.</em></p>"), display_id=True)
+        self._start, self._own = time.monotonic(), not whole_book
+        self.rows = results.read(os.environ.get(RESULTS, DATA / "expected.csv")) if whole_book else results.as_table([])
+        self._verdicts: dict[str, list[Any]] = {}
+        self._place = display(Markdown("*The answer appears here when every cell has run.*"), display_id=True)
 
-    def finish(self, answer: str, rows: pd.DataFrame | None = None) -> None:
-        """Fill in the answer and the run time, and hand the chapter's rows to the book."""
-        from pclip.encode import hardware  # late, since the book build uses this module and needs no torch
+    def keep(self, *tables: pd.DataFrame) -> pd.DataFrame:
+        """Add rows to the chapter's results, and return them. Running a cell again replaces its rows."""
+        new = results.as_table(pd.concat(tables)).round(4)
+        rows = results.as_table(pd.concat([self.rows, new])).drop_duplicates([*KEYS, "value"], keep="last")
+        if os.environ.get(STRICT) and (twice := rows.duplicated(KEYS)).any():
+            raise PclipError(f"Two different results have the same description:\n{rows[twice].iloc[0]}")
+        self.rows = rows.drop_duplicates(KEYS, keep="last", ignore_index=True)
+        return new.drop_duplicates(KEYS, keep="last")
 
-        seconds = round(time.monotonic() - self._start)
-        box = Markup('<div class="pclip-answer">{}<p><small>This chapter ran in {} seconds.</small></p></div>')
-        records = [] if rows is None else json.loads(rows.to_json(orient="records"))
-        metadata = {METADATA: {"rows": records, "seconds": seconds, "device": hardware.describe()}}
-        self._place.update(HTML(box.format(paragraphs(answer), seconds)), metadata=metadata)
+    def check(self, *checks: Any) -> None:
+        """Guard the text that follows: each check is something that it takes to be true of the results."""
+        if not self._passes(checks, "the text that follows"):
+            display(Markdown(OTHER_RUN))
 
+    def say(self, text: str, *checks: Any, **values: Any) -> None:
+        """Show a guarded passage, with rows or other values filled in as `prose.fill` describes."""
+        display(Markdown(self._passage(text, checks, values)))
 
-def split(names: str | Iterable[str]) -> list[str]:
-    """A comma-separated parameter as a list."""
-    return [name.strip() for name in (names.split(",") if isinstance(names, str) else names) if name.strip()]
+    def verdict(self, name: str) -> None:
+        """Show a claim's verdict, and the rows that decide it."""
+        self._verdicts[name] = [display(output, display_id=True, **more) for output, more in self._verdict(name)]
 
+    def finish(self, text: str, *checks: Any, **values: Any) -> None:
+        """Fill in the answer at the top, as `say` would show it, and hand the chapter's rows to the book."""
+        rows = json.loads(self.rows.to_json(orient="records")) if self._own else []
+        run = {"rows": rows, "seconds": round(time.monotonic() - self._start)}
+        if self._place:  # there is none outside a notebook
+            self._place.update(Markdown(self._passage(text, checks, values)), metadata={METADATA: run})
+            for name, places in self._verdicts.items():  # later cells may have added data sets that bear on a claim
+                for place, (output, more) in zip(places, self._verdict(name), strict=True):
+                    place.update(output, **more)
 
-def listing(items: Iterable[str]) -> str:
-    """`a, b and c`."""
-    *rest, last = list(items) or ["none"]
-    return f"{', '.join(rest)} and {last}" if rest else last
+    def _verdict(self, name: str) -> list[tuple[Any, dict[str, Any]]]:
+        claim = claims.claim(name)
+        marks = {"claim": name, "terms": verdicts.search_terms(claim, self.rows)}
+        statement = Markdown(verdicts.statement(claim, self.rows))
+        return [(statement, {"metadata": {METADATA: marks}}), (verdicts.evidence_table(claim, self.rows), {})]
 
+    def _passage(self, text: str, checks: tuple[Any, ...], values: dict[str, Any]) -> str:
+        rows: list[Any] = [value for value in values.values() if isinstance(value, Row)]
+        where = f"“{' '.join(text.split())[:60]}...”"
+        if not self._passes([row.origin != NOT_RUN for row in rows], f"the rows of {where}"):
+            return NO_ROWS
+        passage = prose.fill(text, **values)
+        return passage if self._passes(checks, where) else f"{OTHER_RUN}\n\n{passage}"
 
-def number(value: float, metric: str = "", digits: int = 1) -> str:
-    """A figure for reading. Differences carry their sign."""
-    if math.isnan(value):
-        return ""
-    return f"{value:{'+' * (metric in SIGNED)}.{digits}f}".replace("-", "−")
-
-
-def interval(row: Any, digits: int = 1) -> str:
-    return f"{number(row.low, row.metric, digits)} to {number(row.high, row.metric, digits)}"
-
-
-def estimate(row: Any, digits: int = 1) -> str:
-    """A result in a sentence: `+4.0 (+3.1 to +4.9)`."""
-    return NOT_RUN if row.origin == NOT_RUN else f"{number(row.value, row.metric, digits)} ({interval(row, digits)})"
-
-
-def cell(row: Any, ticked: bool = False, digits: int = 1) -> Markup:
-    """A result in a table: its value above its interval."""
-    if row.origin == NOT_RUN:
-        return badge(NOT_RUN)
-    note = interval(row, digits) + (f", {RECORDED}" if row.origin == RECORDED else "")
-    value = Markup("<strong>{} ✓</strong>" if ticked else "{}").format(number(row.value, row.metric, digits))
-    return value + Markup("<br><small>{}</small>").format(note)
-
-
-def beside_published(row: Any, digits: int = 1) -> list[str]:
-    """The paper's figure, then ours, ticked if its interval holds the paper's."""
-    return [number(row.published, row.metric, 2), cell(row, covers(row), digits)]
-
-
-def above_published(row: Any, digits: int = 1) -> Markup:
-    """The same in one cell."""
-    published, ours = beside_published(row, digits)
-    return ours + Markup("<br><small>paper: {}</small>").format(published) if published else Markup(ours)
-
-
-def head(top: str, bottom: str) -> str:
-    """A column's heading on two lines."""
-    return Markup("<small>{}</small><br>{}").format(top, bottom)
+    def _passes(self, checks: Any, where: str) -> bool:
+        """A check may be a column of truth values, all of which must be true, and of which there must be some."""
+        failed = [i for i, check in enumerate(checks, 1) if not (len(each := pd.Series(check)) and each.all())]
+        if failed and os.environ.get(STRICT):
+            raise PclipError(
+                f"Check {failed[0]} on {where} failed, so the chapter's text no longer fits its results. If you have "
+                "changed an experiment, rewrite that passage or its checks."
+            )
+        return not failed
 
 
-def badge(verdict: str, text: str | None = None) -> Markup:
-    return Markup('<span class="pclip-badge {}">{}</span>').format(verdict.replace(" ", "-"), text or verdict)
-
-
-def table(header: Sequence[str], rows: Iterable[Sequence[str] | str], caption: str = "", labels: int = 1) -> HTML:
-    """A table whose first `labels` columns are text. A row that is one string heads the rows under it."""
-
-    def line(cells: Sequence[str] | str, tag: str = "td") -> Markup:
-        if isinstance(cells, str):
-            return Markup('<tr class="heading"><th colspan="{}">{}</th></tr>').format(len(header), cells)
-        each = Markup('<{0} class="{1}">{2}</{0}>')
-        inner = Markup().join(each.format(tag, "label" if i < labels else "", text) for i, text in enumerate(cells))
-        return Markup("<tr>{}</tr>").format(inner)
-
-    frame = Markup('<div class="pclip-table"><table><thead>{}</thead><tbody>{}</tbody></table></div>')
-    note = Markup('<div class="pclip-caption">{}</div>').format(paragraphs(caption))
-    return HTML(frame.format(line(header, "th"), Markup().join(map(line, rows))) + note)
+def split(names: str) -> list[str]:
+    """A parameter that lists names, read as `--classes` is: one that holds a comma goes in double quotes."""
+    return list(dict.fromkeys(split_names(names)))

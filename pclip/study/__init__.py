@@ -1,1 +1,1 @@
-"""The experiments: one module a chapter, each returning tidy result rows."""
+"""From labelled images and methods to rows of results, and from rows to verdicts."""

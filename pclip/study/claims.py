@@ -1,96 +1,93 @@
-"""The claims under test, from `data/claims.csv`, and the two verdicts on each comparison that bears on one."""
+"""The claims under test, from `data/claims.toml`, and the one rule that gives each its verdict."""
 
 import math
+import tomllib
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import pandas as pd
+from scipy.special import ndtri
 
+from pclip.errors import unknown
 from pclip.paths import DATA
-from pclip.study.results import KEYS, NOT_RUN, select
+from pclip.study.results import NOT_RUN, STANDARD, Row, select
 
-STANDARD = "standard"
-SUPPORTED, CONTRADICTED, INCONCLUSIVE = "supported", "contradicted", "inconclusive"
-DIRECTIONS = (SUPPORTED, CONTRADICTED, INCONCLUSIVE, NOT_RUN)
-NO_FIGURE, MISSED = "none published", "missed"
+HOLDS, IN_PART, FAILS, CANNOT_TELL = "holds", "holds in part", "does not hold", "cannot tell"
 
-# PACS stands in for the shifted sets. Each domain composes the factors of the paper's nearest column, so that nothing
-# is chosen on its own images.
-STAND_INS = {
-    "pacs-photo": "imagenet",
-    "pacs-art_painting": "imagenet-r",
-    "pacs-cartoon": "imagenet-r",
-    "pacs-sketch": "imagenet-sketch",
-}
+
+@dataclass(frozen=True)
+class Part:
+    """One thing that a claim says: the row that `where` finds should lie `above` one bound and `below` another."""
+
+    measure: str
+    where: dict[str, Any]
+    above: float = -math.inf
+    below: float = math.inf
+
+    def rows(self, results: pd.DataFrame) -> pd.DataFrame:
+        return select(results, **{"protocol": STANDARD, "group": ""} | self.where)
+
+    def verdict(self, row: Any) -> str:
+        """Whether the row's interval lies wholly within the bounds, wholly outside them, or across one."""
+        if self.above < row.low and row.high < self.below:
+            return HOLDS
+        return FAILS if row.high < self.above or row.low > self.below else CANNOT_TELL
+
+    def sample_needed(self, row: Any) -> float:
+        """The sample that would settle it four times in five, if the source's figure (or else ours) were the truth."""
+        truth = row.value if math.isnan(row.published) else row.published
+        error, distance = (
+            (row.high - row.low) / (2 * ndtri(0.975)),
+            min(abs(truth - self.above), abs(truth - self.below)),
+        )
+        return row.n * ((ndtri(0.975) + ndtri(0.8)) * error / distance) ** 2 if distance else math.inf
 
 
 @dataclass(frozen=True)
 class Claim:
-    """A statement, and its test: the claim's rows with one of `metrics` should lie on one `side` of `threshold`."""
-
     id: str
-    claim: str
+    says: str
     source: str
     chapter: str
-    metrics: list[str]
-    side: str
-    threshold: float
+    parts: list[Part]
+    note: str = ""  # what a reader of the verdict alone should know
+    sampled: str = "images"
+
+    def evidence(self, results: pd.DataFrame) -> list[tuple[Part, Any]]:
+        """Each part's rows that were run."""
+        found = [(part, Row(*row)) for part in self.parts for row in part.rows(results).itertuples(index=False)]
+        return [(part, row) for part, row in found if row.origin != NOT_RUN]
+
+    def verdict(self, results: pd.DataFrame) -> str:
+        """It holds if every part does, and in part if some do. Otherwise it does not hold if any part is refuted."""
+        evidence = self.evidence(results)
+        verdicts = {part.verdict(row) for part, row in evidence}
+        if HOLDS in verdicts:
+            every_part_ran = all(any(part is tested for tested, _ in evidence) for part in self.parts)
+            return HOLDS if verdicts == {HOLDS} and every_part_ran else IN_PART
+        return FAILS if FAILS in verdicts else CANNOT_TELL if verdicts else NOT_RUN
 
 
+@cache
 def claims() -> dict[str, Claim]:
-    table = pd.read_csv(DATA / "claims.csv", dtype=str, keep_default_na=False)
+    entries = tomllib.loads((DATA / "claims.toml").read_text(encoding="utf-8"))
     return {
-        row.id: Claim(
-            row.id, row.claim, row.source, row.chapter, row.metrics.split(), row.side, float(row.threshold or 0)
-        )
-        for row in table.itertuples()
+        name: Claim(name, **entry | {"parts": [Part(**part) for part in entry.get("parts", [])]})
+        for name, entry in entries.items()
     }
 
 
-def direction(low: float, high: float, threshold: float = 0.0, side: str = "above") -> str:
-    """Whether an interval lies wholly on the claimed side of the threshold, wholly on the other, or neither."""
-    if math.isnan(low):
-        return NOT_RUN
-    if side == "within":  # of zero, on either side
-        inside, outside = -threshold < low and high < threshold, low > threshold or high < -threshold
-        return SUPPORTED if inside else CONTRADICTED if outside else INCONCLUSIVE
-    above, below = (SUPPORTED, CONTRADICTED) if side == "above" else (CONTRADICTED, SUPPORTED)
-    return above if low > threshold else below if high < threshold else INCONCLUSIVE
+def claim(name: str) -> Claim:
+    if name not in claims():
+        raise unknown("claim", name, claims())
+    return claims()[name]
 
 
-def tally(decided: pd.DataFrame) -> dict[str, int]:
-    """How many of a claim's comparisons went each way."""
-    return {verdict: count for verdict in DIRECTIONS if (count := int((decided["direction"] == verdict).sum()))}
-
-
-def covers(rows: Any) -> Any:
-    """Whether the interval holds the published figure, for one row or for each row of a table."""
-    return (rows.low <= rows.published) & (rows.published <= rows.high)
-
-
-def figure(rows: pd.DataFrame) -> str:
-    """The protocols under which one comparison's interval holds the published figure."""
-    if (rows["origin"] == NOT_RUN).all():
-        return NOT_RUN
-    if rows["published"].isna().all():
-        return NO_FIGURE
-    return " and ".join(rows["protocol"][covers(rows)]) or MISSED
-
-
-def verdicts(results: pd.DataFrame, claim: Claim) -> pd.DataFrame:
-    """The standard-protocol rows that decide a claim, with `direction`, `figure` and `others` added.
-
-    Other protocols may be fitted to the published numbers, so they can explain a figure but never set a direction.
-    `others` holds their rows for the same comparison.
-    """
-    rows = select(results, claim=claim.id, metric=claim.metrics, group="")
-    comparison = [key for key in KEYS if key not in ("protocol", "temperature")]  # a protocol may fix its own
-    decided = [
-        select(same, protocol=STANDARD).assign(
-            figure=figure(same), others=[list(same[same["protocol"] != STANDARD].itertuples())]
-        )
-        for _, same in rows.groupby(comparison, sort=False, dropna=False)
-    ]
-    table = pd.concat(decided) if decided else rows.assign(figure="", others=None)
-    directions = [direction(row.low, row.high, claim.threshold, claim.side) for row in table.itertuples()]
-    return table.assign(direction=directions)
+def labelled(results: pd.DataFrame) -> pd.DataFrame:
+    """With a claim's id on each row that decides it."""
+    results = results.assign(claim="")
+    for each in claims().values():
+        for part in each.parts:
+            results.loc[part.rows(results).index, "claim"] = each.id
+    return results

@@ -1,68 +1,55 @@
-"""The tidy table that every experiment returns, and the published figures that its rows are set beside."""
+"""The tidy table that every experiment gives, and ways to find a row in it."""
 
+import math
+from collections import namedtuple
 from collections.abc import Iterable
-from functools import cache
 from typing import Any
 
 import pandas as pd
 
-from pclip.paths import DATA
-from pclip.stats import Estimate
-
 KEYS = ["table", "dataset", "model", "protocol", "method", "factor", "group", "temperature", "metric"]
 COLUMNS = ["claim", *KEYS, "value", "low", "high", "n", "published", "origin"]
 NUMBERS = {"n": "Int64"} | dict.fromkeys(["temperature", "value", "low", "high", "published"], "float64")
-GAINS = ["gain", "worst_group_gain"]
-SIGNED = [*GAINS, "score_gain", "saliency_gain", "spearman_gain", "bias"]  # the metrics that are differences
 COMPUTED, RECORDED, NOT_RUN = "computed", "recorded", "not run"
+STANDARD = "standard"  # the protocol that decides claims
+PLAIN = "plain CLIP"
+AVERAGE, MEAN = "average over factors", "mean of backbones"  # the factor and the model of a pooled row
 
-Row = dict[str, Any]
-
-
-def row(origin: str, estimate: Estimate | None, **columns: Any) -> Row:
-    """One result. Without an estimate it reads "not run"."""
-    return columns | ({"origin": NOT_RUN} if estimate is None else {"origin": origin, **estimate._asdict()})
+Row = namedtuple("Row", COLUMNS)  # type: ignore[misc]
 
 
-def as_table(rows: Iterable[Row]) -> pd.DataFrame:
+def as_table(rows: Iterable[dict[str, Any]] | pd.DataFrame) -> pd.DataFrame:
     """Rows with every column in its place and type. Text that does not apply is empty."""
-    table = pd.DataFrame(list(rows), columns=COLUMNS).astype(NUMBERS)
+    table = (
+        rows.reindex(columns=COLUMNS) if isinstance(rows, pd.DataFrame) else pd.DataFrame(list(rows), columns=COLUMNS)
+    )
     text = [column for column in COLUMNS if column not in NUMBERS]
     table[text] = table[text].astype(object).fillna("").astype(str)
-    if (twice := table.duplicated(KEYS)).any():
-        raise AssertionError(f"two results have the same description:\n{table[twice].iloc[0]}")
-    return table
+    return table.astype(NUMBERS).reset_index(drop=True)
 
 
-def select(table: pd.DataFrame, /, **columns: Any) -> pd.DataFrame:
+def read(path: Any) -> pd.DataFrame:
+    """A `results.csv`."""
+    return as_table(pd.read_csv(path, dtype={"table": str}, keep_default_na=False, na_values=[""]))
+
+
+def select(rows: pd.DataFrame, /, **columns: Any) -> pd.DataFrame:
     """The rows with these values. A list allows any of its values."""
     for column, wanted in columns.items():
-        table = table[table[column].isin(wanted if isinstance(wanted, list) else [wanted])]
-    return table
+        rows = rows[rows[column].isin(wanted if isinstance(wanted, list) else [wanted])]
+    return rows
 
 
-def one(table: pd.DataFrame, /, **columns: Any) -> Any:
-    """The only row with these values, as a named tuple. Unless a group is asked for, it is over all groups."""
-    (found,) = select(table, **{"group": ""} | columns).itertuples()
-    return found
+def one(rows: pd.DataFrame, /, **columns: Any) -> Any:
+    """The only row with these values, or one that reads "not run". Unless a group is named, it is over all groups."""
+    found = select(rows, **{"group": ""} | columns)
+    if len(found) > 1:
+        raise LookupError(f"{len(found)} rows have {columns}:\n{found[KEYS]}")
+    blank = {name: math.nan if name in NUMBERS else "" for name in COLUMNS} | {"origin": NOT_RUN}
+    return Row(*found[COLUMNS].iloc[0]) if len(found) else Row(**blank)
 
 
-def distinct(rows: pd.DataFrame, column: str) -> list[str]:
-    """A column's non-empty values, in order."""
-    return [value for value in rows[column].unique() if value]
-
-
-def difference(first: float | None, second: float | None) -> float | None:
-    """Of two published figures, if there are both."""
-    return None if first is None or second is None else round(first - second, 2)
-
-
-@cache
-def _published() -> dict[tuple[str, ...], float]:
-    table = pd.read_csv(DATA / "published.csv", dtype=str, keep_default_na=False)
-    return {tuple(key): float(figure) for *key, figure, _ in table.itertuples(index=False)}
-
-
-def published(table: str, dataset: str, model: str, method: str, factor: str, metric: str) -> float | None:
-    """A source's figure, from `data/published.csv`."""
-    return _published().get((table, dataset, model, method, factor, metric))
+def matches(rows: pd.DataFrame) -> tuple[int, int]:
+    """How many of these rows' intervals hold the published figure, and how many rows have both."""
+    both = rows.dropna(subset=["value", "published"])
+    return int(both["published"].between(both["low"], both["high"]).sum()), len(both)

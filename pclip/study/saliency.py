@@ -1,7 +1,6 @@
-"""Does context move saliency to the object? Claim G7, by Grad-CAM against the birds' boxes in Waterbirds."""
+"""How much of a Grad-CAM map lies on the bird, in Waterbirds' images, when the prompts say different things."""
 
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,36 +9,31 @@ from PIL import Image, ImageDraw
 from torch import Tensor
 from torch.nn import functional as F
 
-from pclip import stats
 from pclip.classifier import Classifier
-from pclip.datasets import cub
-from pclip.datasets.layouts import open_split, sample_rows
+from pclip.datasets import cub, waterbirds
+from pclip.datasets.splits import open_split, sample_rows
 from pclip.datasets.transforms import crop
 from pclip.encode import files
 from pclip.encode.clip import Clip
 from pclip.encode.saliency import grad_cam
 from pclip.errors import PclipError
-from pclip.factors import SINGLE_TEMPLATE
+from pclip.factors import SINGLE_TEMPLATE, Factor
 from pclip.progress import progress
-from pclip.study import embeddings
-from pclip.study.contexts import CONTEXTS, CORRECT, NONE, RANDOM, WRONG, four_contexts
-from pclip.study.recorded import Outcomes, recorded
-from pclip.study.results import Row
-from pclip.study.sheet import Measured, Settings, Sheet, over
-from pclip.study.waterbirds import GROUND
+from pclip.study import embeddings, records, version_1
+from pclip.study.records import Arrays
+from pclip.study.results import RECORDED
 
 IMAGES_A_GROUP = 100
-CONVOLUTIONAL = "RN50"  # measured beside the chapter's model, since Grad-CAM was designed for such networks
-AREA, BLANK = "box area", "with a blank map"
-LEADS = {(CORRECT, NONE): "G7", (CORRECT, RANDOM): "G7", (CORRECT, WRONG): "", (RANDOM, NONE): "", (NONE, AREA): ""}
+GROUNDS = ["on land", "on water"]
+
+Suffixes = Callable[[str, str, int], Sequence[str]]
+"""From an image's true background, the other one and the image's number, to the suffixes to try on it."""
 
 
-def maps(
-    clip: Clip, image: Image.Image, classes: Sequence[str], label: int, wrong: str, correct: str, seed: int
-) -> Tensor:
-    """A class's Grad-CAM map under each of `CONTEXTS`."""
-    prompts = Classifier(clip, classes, four_contexts([wrong], [correct], seed)).prompt_embeddings
-    return grad_cam(clip, image, prompts, label)
+def maps(clip: Clip, image: Image.Image, classes: Sequence[str], label: int, suffixes: Sequence[str]) -> Tensor:
+    """A class's Grad-CAM map with each suffix on every prompt, [suffixes, height, width]."""
+    told = Factor("told", {str(i): suffix for i, suffix in enumerate(suffixes)})
+    return grad_cam(clip, image, Classifier(clip, classes, told).prompt_embeddings, label)
 
 
 def inside(saliency: Tensor, box: Sequence[float], size: tuple[int, int]) -> tuple[float, np.ndarray]:
@@ -52,8 +46,22 @@ def inside(saliency: Tensor, box: Sequence[float], size: tuple[int, int]) -> tup
     return float(mask.mean()), shares.numpy()
 
 
-def compute(model: str) -> tuple[Outcomes, dict[str, Any]]:
-    """On an equal sample of each test group. Each image has its own random text, so intervals cover that choice."""
+def on_the_bird(clip: Clip, suffixes: Suffixes, recompute: bool = False) -> tuple[Arrays | None, str]:
+    """A record of 100 test images from each group, and its origin. Computing it needs Waterbirds and CUB.
+
+    Its arrays are the box's share of the crop, `area`, and for each suffix the share of the map `inside` the box and
+    whether the map is `blank`.
+    """
+    tried = [[list(suffixes(a, b, i)) for a, b in (GROUNDS, GROUNDS[::-1])] for i in range(4 * IMAGES_A_GROUP)]
+    settings = {"weights_sha256": clip.weights_digest, "precision": clip.text_precision, "template": SINGLE_TEMPLATE}
+    settings |= {"images_a_group": str(IMAGES_A_GROUP), "suffixes_sha256": records.digest(tried)}
+    found, origin = records.use("saliency", settings, lambda: _compute(clip, tried), recompute)
+    if not found and (found := version_1.saliency(clip, IMAGES_A_GROUP, tried)):
+        origin = RECORDED
+    return found, origin
+
+
+def _compute(clip: Clip, tried: list[list[list[str]]]) -> tuple[Arrays, dict[str, Any]]:
     (folder, split), boxes = open_split("waterbirds", "test"), cub.boxes()
     groups = [np.flatnonzero(split.groups == name) for name in np.unique(split.groups)]
     labels = split.select(
@@ -61,31 +69,11 @@ def compute(model: str) -> tuple[Outcomes, dict[str, Any]]:
     )
     if unboxed := [file for file in labels.files if file not in boxes]:
         raise PclipError(f"CUB's images.txt has no line for {unboxed[0]}.")
-    clip, found = embeddings.model(model), []
+    found = []
     for i, file in enumerate(progress(len(labels.files), "Grad-CAM", "images", items=labels.files)):
-        image = files.decode(folder / file)
-        wrong, correct = sorted(GROUND.values, key=labels.groups[i].endswith)
-        saliency = maps(clip, image, labels.classes, int(labels.labels[i]), wrong, correct, i)
+        image, on_water = files.decode(folder / file), labels.groups[i].endswith(GROUNDS[1])
+        saliency = maps(clip, image, waterbirds.CLASSES, int(labels.labels[i]), tried[i][on_water])
         found.append((*inside(saliency, boxes[file].tolist(), image.size), (saliency.sum((1, 2)) == 0).numpy()))
     arrays = dict(zip(("area", "inside", "blank"), map(np.array, zip(*found, strict=True)), strict=True))
-    provenance = embeddings.provenance(clip.provenance(), [folder / file for file in labels.files]) | {
-        "precision": "float32"
-    }
-    return {"files": labels.files, "groups": labels.groups, **arrays}, provenance
-
-
-def rows(settings: Settings) -> Iterator[Row]:
-    """The share of saliency inside the box under each context, beside the box's share of the area."""
-    for model in dict.fromkeys([settings.model, CONVOLUTIONAL]):
-        sheet = Sheet("fig4", "waterbirds", model, settings.seed)
-        described = {"model": model, "images_a_group": IMAGES_A_GROUP, "template": SINGLE_TEMPLATE}
-        described |= {"contexts": CONTEXTS, "descriptions": list(GROUND.values)}
-        found, origin = recorded("saliency", described, partial(compute, model), settings.recompute)
-        shares = {AREA: found["area"], **dict(zip(CONTEXTS, found["inside"].T, strict=True))} if found else {}
-        each = {name: Measured(name, None, GROUND.name, origin=origin) for name in (AREA, *CONTEXTS, BLANK)}
-        for name in AREA, *CONTEXTS:
-            yield sheet.row(each[name], "share", stats.t_mean(100 * shares[name]) if found else None)
-        for (name, baseline), claim in LEADS.items():
-            gain = stats.t_mean(100 * (shares[name] - shares[baseline])) if found else None
-            yield sheet.row(each[name], "saliency_gain", gain, method=over(name, baseline), claim=claim)
-        yield sheet.row(each[BLANK], "share", stats.accuracy(found["blank"].any(1)) if found else None)
+    provenance = embeddings.provenance(clip.provenance(), [folder / file for file in labels.files])
+    return {"files": labels.files, "groups": labels.groups, **arrays}, provenance | {"precision": "float32"}

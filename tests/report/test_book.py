@@ -25,7 +25,7 @@ def site(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def results(site):
-    return pd.read_csv(site / "results.csv")
+    return pd.read_csv(site / "results.csv", dtype={"table": str})
 
 
 def text(site, page):
@@ -35,18 +35,21 @@ def text(site, page):
 def test_results_have_the_documented_columns_and_follow_the_parameters(results):
     columns = "claim table dataset model protocol method factor group temperature metric value low high n published"
     assert list(results.columns) == [*columns.split(), "origin"]
-    ours = results.query("method == 'PerceptionCLIP' and dataset != 'celeba'")
+    ours = results.query("method == 'PerceptionCLIP' and dataset != 'celeba' and table == '7'")
     assert ours.groupby("protocol")["temperature"].agg(set)[["standard", "inferred"]].tolist() == [{2}, {1}]
     assert ours["published"].isna().all()
     assert ours.groupby("dataset")["origin"].agg(set).tolist() == [{"computed"}, {"not run"}]
 
 
-def test_the_answer_and_the_scoreboard_quote_the_results(site, results):
-    (gain,) = results.query("claim == 'R2' and protocol == 'standard' and metric == 'worst_group_gain'")["value"]
-    figure = f"{gain:+.1f}".replace("-", "−")
-    assert figure in re.search(r'class="pclip-answer">(.*?)</div>', text(site, "robustness"), re.DOTALL)[1]
-    assert figure in text(site, "index")
+def test_the_scoreboard_quotes_the_results_and_says_what_was_changed(site, results):
+    (gap,) = results.query("claim == 'R1'")["value"]
+    for page in "robustness", "index":
+        assert f'data-column="ours">{gap:.1f}<' in text(site, page)
     assert "temperature = 2.0" in text(site, "index")
+
+
+def test_passages_that_the_parameters_outdate_are_marked(site):
+    assert "A passage is left out here" in text(site, "robustness")
 
 
 def test_the_parameters_cell_shows_the_values_used_once(site):
@@ -57,8 +60,8 @@ def test_the_parameters_cell_shows_the_values_used_once(site):
 
 def test_users_names_stay_text(site, results):
     assert set(results.query("dataset != 'celeba'")["factor"].dropna()) == {f"'{NAME}"}
+    assert "&lt;script&gt;alert" in text(site, "robustness")
     for page in "index", "robustness":
-        assert "&lt;script&gt;alert" in text(site, page)
         assert "<script>alert" not in text(site, page)
 
 
@@ -77,6 +80,7 @@ def test_with_a_repository_a_chapter_opens_in_colab_and_installs_itself(site):
     notebook = nbformat.read(site / "notebooks" / "robustness.ipynb", 4)
     (cell,) = chapters.tagged(notebooks.for_download(notebook, "a/b", "c0ffee"), "install")
     assert '"pclip[book] @ git+https://github.com/a/b@c0ffee"' in cell.source
+    assert "https://some-one.github.io/pclip/primer.html" in nbformat.writes(notebook)
     assert "secret" not in page + nbformat.writes(notebook)
     assert "Colab" not in notebooks.buttons("robustness", None, "")
 

@@ -1,0 +1,1 @@
+"""Building and grading the assignments."""

@@ -1,1 +1,0 @@
-"""Our own methods, measured: a module for each question. `pclip book beyond` runs them."""
