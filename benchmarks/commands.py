@@ -19,11 +19,9 @@ from open_clip import IMAGENET_CLASSNAMES
 from photographs import write_photographs
 
 import pclip
-from pclip.datasets.vocabularies import resolve_factors
-from pclip.factors import SINGLE_TEMPLATE, prompts
+from pclip import controls
+from pclip.factors import prompts
 from pclip.report.photos import CREDITS
-from pclip.study.evaluation import DRAWS
-from pclip.study.groups import scrambled
 
 PCLIP, STOCK = [Path(sys.executable).with_name("pclip")], [sys.executable, Path(__file__).with_name("stock.py")]
 
@@ -35,10 +33,9 @@ def seconds(command, **environment):
 
 
 def evaluation_prompts():
-    factors = resolve_factors("background")
-    kinds = [(pclip.imagenet_templates(), []), ([SINGLE_TEMPLATE], factors)]
-    kinds += [([SINGLE_TEMPLATE], scrambled(factors, draw)) for draw in range(DRAWS)]
-    groups = (group for templates, each in kinds for name in CREDITS for group in prompts(templates, name, each))
+    real = pclip.Classifier(pclip.load(), CREDITS, "background")
+    methods = [pclip.Classifier(real.clip, CREDITS), real, *controls.irrelevant(real), *controls.gibberish(real)]
+    groups = (group for each in methods for name in CREDITS for group in prompts(each.templates, name, each.factors))
     return sorted({text for group in groups for text in group})
 
 

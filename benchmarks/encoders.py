@@ -19,7 +19,7 @@ import torch
 from PIL import Image
 
 import pclip
-from pclip.datasets.layouts import open_split
+from pclip.datasets.splits import open_split
 from pclip.datasets.vocabularies import resolve_factors
 from pclip.encode import hardware, models
 from pclip.encode.cache import Cache

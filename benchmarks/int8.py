@@ -11,7 +11,7 @@ from encoders import race, stock_images
 
 import pclip
 from pclip import stats
-from pclip.datasets.layouts import open_split
+from pclip.datasets.splits import open_split
 from pclip.encode import bundle
 
 

@@ -16,7 +16,7 @@ import torch
 from encoders import stock_images, stock_text
 
 import pclip
-from pclip.datasets.layouts import open_split
+from pclip.datasets.splits import open_split
 from pclip.datasets.vocabularies import read_vocabulary
 from pclip.encode.cache import Cache
 from pclip.factors import SINGLE_TEMPLATE, prompts

@@ -64,6 +64,10 @@ unaltered = load("none")
 altered = {name: load(name) for name in chosen}
 
 # %% jupyter={"source_hidden": true}
+if vocabulary != "transforms":
+    page.without_published()
+elif factors:
+    page.without_published(factor=AVERAGE)
 photo, credit = photos.photograph("coffee")
 gallery = {"unaltered": crop(photo)}
 for name in read_transform_factors():

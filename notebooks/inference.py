@@ -62,6 +62,12 @@ def load(transform):
 chosen = read_transform_factors(vocabulary, split(factors))
 unaltered = load("none")
 
+# %% jupyter={"source_hidden": true}
+if vocabulary != "transforms":
+    page.without_published()
+elif factors:
+    page.without_published(factor=AVERAGE)
+
 # %% [markdown]
 # The paper has two ways to infer a context, and calls the class $y$. *With y*, it scores every class with each value of
 # the factor, and sums over the classes. *Without y*, it scores each value once, with a generic word such as "object" in

@@ -66,6 +66,10 @@ birds = [pclip.load_data("waterbirds", name, source=source) for name in split(mo
 lists = read_vocabulary(vocabulary)
 vocabulary_table(lists)
 
+# %% jupyter={"source_hidden": true}
+if vocabulary != "waterbirds":
+    page.without_published(factor=list(lists))
+
 # %% [markdown]
 # The paper leaves some choices open, and we call a set of such choices a *protocol*. Our *standard* protocol uses
 # CLIP's own preprocessing, the template that the paper quotes, and inference with y, as in the authors' code. We fixed

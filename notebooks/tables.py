@@ -54,6 +54,12 @@ data = pclip.load_data(dataset, model, images=images, source=source)
 chosen = read_vocabulary(vocabulary, split(factors))
 vocabulary_table(chosen)
 
+# %% jupyter={"source_hidden": true}
+if vocabulary != "general":
+    page.without_published()
+elif factors:
+    page.without_published(factor=AVERAGE)
+
 # %% [markdown]
 # ## The experiment
 #

@@ -369,12 +369,16 @@ partial = select(page.rows, metric="partial_spearman", method=["consistency", sw
 table(partial, "factor", "model", "method", sampled="species")
 
 # %% jupyter={"source_hidden": true}
-page.check(select(partial, factor=f"{name}, with the name").low > 0)
+true, false = (
+    select(partial, factor=f"{name}, with the name", method=m)["value"].to_numpy()
+    for m in ("consistency", swapped)
+)
+page.check(select(partial, method="consistency").value > 0, false > true / 2)
 
 # %% [markdown]
-# **The score adds something to the distance, but not mainly through what the descriptions say.** Its partial
-# correlation is above zero. Yet the wrong species' descriptions keep most of that. So the score seems to measure how
-# well a name holds its own beside any added words, more than whether the words are true.
+# **A little, and not only through what they say.** The partial correlations are positive, so the score is more than the
+# distance. But when the prompts keep the name, another species' descriptions give over half as much. So that version of
+# the score partly measures how well a name holds its own beside any added words.
 #
 # ## Is the nearest class the one that CLIP confuses?
 #

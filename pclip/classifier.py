@@ -238,8 +238,13 @@ class Classifier:
             raise PclipError(
                 f"ignore removes the differences between things, so name 2 to {MOST_IGNORED} different ones."
             )
-        self.method, self.temperature, self.top_k, self.generic = method, temperature, top_k, generic
-        self.ignore, self.crops, self.balance = things, int(crops), balance
+        self.method, self.temperature, self.top_k, self.generic = (
+            method,
+            float(temperature),
+            top_k and int(top_k),
+            generic,
+        )
+        self.ignore, self.crops, self.balance = things, int(crops), bool(balance)
         self._generic_embeddings = None if generic is None else self._prompts.of_name(generic)
         self._ignored_embeddings = (
             self.clip.encode_text(prompt(SINGLE_TEMPLATE, str(t)) for t in things) if things else None

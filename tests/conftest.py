@@ -1,6 +1,8 @@
 import json
 import os
 import shutil
+from copy import copy
+from importlib import import_module
 
 import numpy as np
 import open_clip
@@ -12,8 +14,9 @@ from hypothesis import settings
 import pclip
 from pclip import paths
 from pclip.datasets.labels import Labels
-from pclip.datasets.layouts import open_split
+from pclip.datasets.splits import open_split
 from pclip.encode import bundle
+from pclip.encode.models import ModelId
 from pclip.report.photos import CREDITS, photograph
 from pclip.study import embeddings
 
@@ -89,6 +92,8 @@ def sample():
 @pytest.fixture
 def own_data(tmp_path, monkeypatch):
     """An empty stand-in for the project's bundle and recorded results."""
+    for module in "controls", "study.claims", "study.class_scores", "study.published":
+        import_module(f"pclip.{module}")  # first, so that they keep the real folder
     monkeypatch.setattr(paths, "DATA", tmp_path / "project-data")
     return paths.DATA
 
@@ -107,9 +112,20 @@ def miniature(tmp_path, monkeypatch, photos):
 
 
 @pytest.fixture
-def toy_bundle(own_data, tiny, monkeypatch):
+def tiny_backbones(tiny, monkeypatch):
+    """The tiny model stands in for any backbone that is asked for by name, and goes by that name."""
+
+    def stand_in(name, precision=None):
+        clip = copy(tiny)
+        clip.id = ModelId(name)
+        return clip
+
+    monkeypatch.setattr(embeddings, "model", stand_in)
+
+
+@pytest.fixture
+def toy_bundle(own_data, tiny, tiny_backbones):
     """A bundle of noisy prompt embeddings in ImageNet's place, and the tiny model in ViT-B/16's. For plumbing only."""
-    monkeypatch.setattr(embeddings, "model", lambda *_: tiny)
     classes, generator = ("cat", "dog", "ship", "tree", "cup"), torch.Generator().manual_seed(0)
     labels = Labels(classes, np.array([f"{i}.jpg" for i in range(60)]), np.arange(60) % 5, np.full(60, ""))
     centres = tiny.encode_text([f"a photo of a {name}." for name in classes])[labels.labels]

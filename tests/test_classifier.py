@@ -3,7 +3,7 @@ import pytest
 import torch
 from PIL import Image
 
-from pclip import Classifier, Factor, PclipError, classifier, inference
+from pclip import Classifier, Factor, PclipError, inference, prompts
 from pclip.datasets.vocabularies import read_vocabulary
 
 CLASSES = ["cat", "cup of coffee", "rocket"]
@@ -79,7 +79,7 @@ def test_results_do_not_depend_on_block_sizes(b32, composed, images, monkeypatch
     known = {"light": list(LIGHT.values)}
     whole = composed.infer(images, known)
     monkeypatch.setattr(inference, "BLOCK_SIZE", 1)
-    monkeypatch.setattr(classifier, "PROMPTS_AT_ONCE", 1)
+    monkeypatch.setattr(prompts, "PROMPTS_AT_ONCE", 1)
     blocked = Classifier(b32, CLASSES, [LIGHT, POSE]).infer(images, known)
     assert torch.allclose(blocked.log_class, whole.log_class, atol=1e-4)
 
@@ -148,3 +148,22 @@ def test_other_options_equal_a_new_classifier_and_leave_the_old(b32, composed, i
     assert torch.equal(composed.infer(images).log_class, before)
     with pytest.raises(PclipError, match="Did you mean 'temperature'"):
         composed.with_options(temprature=2)
+
+
+def test_prompts_are_encoded_on_first_use_and_only_once(tiny, monkeypatch):
+    encoded, encode, vectors = [], tiny.encode_text, torch.eye(3, 16)
+    monkeypatch.setattr(tiny, "encode_text", lambda texts: encoded.extend(texts) or encode(texts))
+    lazy = Classifier(tiny, CLASSES, [LIGHT, POSE])
+    warmer = lazy.with_options(temperature=2)
+    assert (lazy.prompt_count, encoded) == (27, [])
+    lazy.infer(vectors)
+    warmer.infer(vectors)
+    assert len(encoded) == 27
+
+
+def test_other_factors_equal_a_new_classifier_and_leave_the_old(tiny):
+    options, vectors = {"templates": "a {class}", "temperature": 3, "generic": "thing"}, torch.eye(3, 16)
+    first = Classifier(tiny, CLASSES, LIGHT, **options)
+    before, expected = first.infer(vectors).log_class, Classifier(tiny, CLASSES, POSE, **options).infer(vectors)
+    assert torch.equal(first.with_factors(POSE).infer(vectors).log_class, expected.log_class)
+    assert torch.equal(first.infer(vectors).log_class, before)

@@ -4,9 +4,9 @@ import sys
 import pytest
 from torch.nn.functional import cosine_similarity
 
+import pclip
 from pclip.cli import main
 from pclip.encode import bundle
-from pclip.study import embeddings
 
 KEY = bundle.Key("waterbirds", "test", "ViT-B-32")
 
@@ -22,7 +22,7 @@ def test_embed_fills_the_cache_and_exports_only_when_asked(miniature, own_data, 
     assert main(["cache"]) == 0
     assert "ViT-B-32 images, clip preprocessing" in capsys.readouterr().out
     assert main(["embed", "waterbirds", "--export", "my copy"]) == 0
-    exported, own = (embeddings.embeddings_for(KEY, source) for source in ("bundle", "images"))
+    exported, own = (pclip.load_data("waterbirds", source=source) for source in ("bundle", "images"))
     assert exported.provenance["images_from"] == "my copy"
     assert cosine_similarity(exported.embeddings, own.embeddings).min() > 0.9999
 
@@ -30,8 +30,8 @@ def test_embed_fills_the_cache_and_exports_only_when_asked(miniature, own_data, 
 def test_a_transform_and_a_sample_are_exported_under_their_own_name(miniature, own_data):
     assert main(["embed", "waterbirds", "--transform", "Invert", "--images", "2", "--export"]) == 0
     inverted = bundle.read(bundle.Key("waterbirds", "test", "ViT-B-32", transform="invert"))
-    plain = embeddings.embeddings_for(KEY, "images", 2)
-    assert inverted.labels.files.tolist() == plain.labels.files.tolist()
+    plain = pclip.load_data("waterbirds", source="images", images=2)
+    assert inverted.labels.files.tolist() == plain.files.tolist()
     assert len(inverted.embeddings) == 2
     assert cosine_similarity(inverted.embeddings, plain.embeddings).max() < 0.98
     assert inverted.provenance["transform_seed"] == 0
@@ -58,7 +58,7 @@ def test_a_partial_copy_cannot_replace_a_bundled_file(miniature, own_data, capsy
         ("book primer -p draws 2", "Unknown parameter 'draws'"),
         ("book -p temperature 2,5", "must be a number"),
         ("book -p temperature nan", "must be a number"),
-        ("book -p upside_down perhaps", "true or false"),
+        ("book -p recompute perhaps", "true or false"),
     ],
 )
 def test_mistakes_get_one_line(command, message, capsys):

@@ -15,8 +15,7 @@ from PIL import Image
 
 import pclip
 from pclip.cli import main
-from pclip.study import embeddings
-from pclip.study.results import one
+from pclip.study import embeddings, results
 
 CLASSES = "cat,coffee,rocket"
 
@@ -37,6 +36,10 @@ def run(b32, photos, tmp_path, monkeypatch, capsys):
 
 def table(text):
     return pd.read_csv(io.StringIO(text), keep_default_na=False)
+
+
+def one(rows, **columns):
+    return results.one(results.as_table(rows), **columns)
 
 
 def test_classify_agrees_with_stock_open_clip_whatever_the_company(run, b32, photos):
@@ -80,10 +83,10 @@ def test_a_folder_and_its_table_give_one_result_and_a_repeat_encodes_nothing(run
     (tmp_path / "sorted" / "t.csv").write_text(
         "Path;Label\ncat\\chelsea.jpg;cat\ncup_of_coffee/coffee.jpg;cup of coffee\nrocket/rocket.jpg;rocket"
     )
-    status, out, _ = run("evaluate sorted --format csv")
+    status, out, _ = run("evaluate sorted --draws 2 --format csv")
     monkeypatch.setitem(b32.__dict__, "_image_tower", None)
     monkeypatch.setitem(b32.__dict__, "_text_tower", None)
-    assert (status, out) == run("evaluate sorted/t.csv --format csv")[:2]
+    assert (status, out) == run("evaluate sorted/t.csv --draws 2 --format csv")[:2]
     gain = one(table(out), method="PerceptionCLIP over 80 templates")
     assert (gain.value, gain.n) == (0, 3)
     assert gain.low < -20
@@ -94,18 +97,45 @@ def test_a_group_or_class_with_no_images_is_not_scored(run, tmp_path):
     (tmp_path / "t.csv").write_text(
         "path,label,group\nphotos/chelsea.jpg,cat,in\nphotos/rocket.jpg,rocket,out\ngone.jpg,coffee,lost"
     )
-    status, out, err = run("evaluate t.csv --format csv")
+    status, out, err = run("evaluate t.csv --draws 2 --format csv")
     assert (status, set(table(out)["group"])) == (1, {"", "in", "out"})
-    assert table(out).query("metric == 'worst_group'")["value"].tolist() == [100] * 4
+    assert table(out).query("metric == 'worst_group'")["value"].tolist() == [100] * 6
     assert "gone.jpg" in err
 
 
 def test_evaluate_on_the_bundle_agrees_with_the_reference(run, tmp_path):
     (tmp_path / "f.toml").write_text('ground = ["on land", "on water"]')
-    rows = table(run("evaluate Waterbirds --factors f.toml --format csv")[1])
+    rows = table(run("evaluate Waterbirds --factors f.toml --draws 2 --format csv")[1])
     plain = [one(rows, method="single template", metric=metric).value for metric in ("accuracy", "worst_group")]
     assert plain == pytest.approx([70.5, 45.0], abs=1)
     assert one(rows, method="PerceptionCLIP over single template", metric="worst_group_gain").low > 0
+
+
+def test_evaluate_on_waterbirds_uses_the_papers_short_list_and_every_control(run, b32):
+    status, out, err = run("evaluate waterbirds --format csv")
+    rows, tolerance = table(out), 0.2 if b32.text_precision == "float32" else 1
+    assert (status, "the factors are: short list." in err) == (0, True)
+    assert one(rows, method="PerceptionCLIP", metric="worst_group").value == pytest.approx(67.7, abs=tolerance)
+    for rival in "single template", "80 templates", "no inference", "irrelevant words", "meaningless suffixes":
+        for metric in "gain", "worst_group_gain", "roc_area_gain":
+            assert one(rows, method=f"PerceptionCLIP over {rival}", metric=metric).n > 0
+
+
+def test_evaluate_on_a_sample_that_lacks_a_hard_group(run):
+    status, out, err = run("evaluate waterbirds --images 2 --draws 2 --format csv")
+    assert status == 0, err
+    assert one(table(out), method="PerceptionCLIP", metric="accuracy").n == 2
+
+
+def test_evaluate_on_celeba_uses_its_stem_and_vocabulary(run, toy_celeba, tiny, monkeypatch):
+    encoded, encode = set(), tiny.encode_text
+    monkeypatch.setattr(embeddings, "model", lambda *_: tiny)
+    monkeypatch.setattr(tiny, "encode_text", lambda texts: encoded.update(texts) or encode(texts))
+    toy_celeba("csv")
+    status, _, err = run("evaluate celeba --draws 2")
+    assert (status, "the factors are: gender, age, race." in err) == (0, True)
+    assert {f"a photo of a celebrity with blond hair{end}" for end in (".", ", male, old, asian.")} <= encoded
+    assert "the factors are: gender alone." in run("evaluate celeba --draws 2 --factors", "Gender alone")[2]
 
 
 def test_classify_passes_on_its_refinements(run, b32, photos, tmp_path):
@@ -123,11 +153,10 @@ def test_classify_passes_on_its_refinements(run, b32, photos, tmp_path):
     assert rows["label"].tolist() == ["cat", "thing", "thing"]
 
 
-def test_evaluate_adds_the_refinements_as_a_fifth_method(run, tmp_path):
+def test_evaluate_adds_the_refinements_as_another_method(run, tmp_path):
     (tmp_path / "s.toml").write_text('cat = ["space shuttle"]\nrocket = ["kitten"]')
-    rows = table(
-        run("evaluate sorted --subclasses s.toml --crops 2 --factors art,tool --method additive --format csv")[1]
-    )
+    arguments = "--subclasses s.toml --crops 2 --factors art,tool --method additive"
+    rows = table(run(f"evaluate sorted {arguments} --draws 2 --format csv")[1])
     assert one(rows, method="with your refinements over 80 templates").value == pytest.approx(-66.67, abs=0.1)
     assert one(rows, method="PerceptionCLIP", metric="accuracy").value == 100
 
@@ -162,6 +191,7 @@ def test_audit_with_each_kind_of_evidence(run, tmp_path):
         ("evaluate photos", "has no label"),
         ("evaluate sorted --classes cat,rocket", "is no class"),
         ("evaluate nowhere/t.csv", "no folder or file"),
+        ("evaluate sorted --draws 1", "from 2 to 1,000"),
         ("evaluate waterbird", "Did you mean 'waterbirds'"),
         ("audit --classes a,b,c,d --images photos", "too few"),
         ("embed sorted --export", "only the named data sets"),

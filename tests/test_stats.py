@@ -140,3 +140,64 @@ def test_fixed_draws_add_no_uncertainty_of_their_own():
     outcomes, groups = np.array([[True] * 50, [False] * 50]), ["all"] * 50
     assert stats.Bootstrap(outcomes, outcomes, groups, fixed_draws=True).level(stats.average)[:3] == (50, 50, 50)
     assert stats.Bootstrap(outcomes, outcomes, groups).level(stats.average)[:3] == (50, 0, 100)
+
+
+@pytest.mark.parametrize(
+    "estimate",
+    [
+        lambda draws: stats.paired_gain(draws, BEFORE),
+        lambda draws: stats.paired_gain(BEFORE, draws),
+        lambda draws: stats.lead(draws, [BEFORE]),
+        lambda draws: stats.images_needed(draws, BEFORE, 1),
+        stats.accuracy,
+        stats.t_mean,
+    ],
+)
+def test_draws_are_not_taken_for_more_images(estimate):
+    with pytest.raises(PclipError, match="no larger sample"):
+        estimate([AFTER] * 5)
+
+
+@pytest.mark.parametrize("outcomes", [[0, 3, 7, 2], [1, 0, np.nan, 1], [1, 0, -1, 1], [True, None, False, True]])
+@pytest.mark.parametrize(
+    "estimate",
+    [
+        stats.accuracy,
+        stats.mean_accuracy,
+        lambda outcomes: stats.paired_gain(outcomes, [True] * 4),
+        lambda outcomes: stats.mean_gain([True] * 4, outcomes),
+        lambda outcomes: stats.worst_group_accuracy(outcomes, list("aabb")),
+        lambda outcomes: stats.worst_group_gain([True] * 4, outcomes, list("aabb")),
+        lambda outcomes: stats.worst_group_gap(outcomes, list("aabb")),
+        lambda outcomes: stats.Bootstrap(outcomes, [True] * 4, list("aabb")),
+    ],
+)
+def test_labels_and_missing_values_are_no_outcomes(estimate, outcomes):
+    with pytest.raises(PclipError, match=r"true or false|missing"):
+        estimate(outcomes)
+
+
+@pytest.mark.parametrize(
+    "estimate",
+    [stats.mean, stats.t_mean, lambda x: stats.ratio(x, [1, 1, 1]), lambda x: stats.roc_values(x, [True, False, True])],
+)
+def test_missing_values_have_no_mean(estimate):
+    with pytest.raises(PclipError, match="missing or infinite"):
+        estimate([1, np.nan, 2])
+
+
+@pytest.mark.parametrize(
+    "gain", [stats.paired_gain, stats.mean_gain, lambda *sides: stats.worst_group_gain(*sides, GROUPS), stats.ratio]
+)
+def test_sides_must_have_as_many_images(gain):
+    with pytest.raises(PclipError, match="same images"):
+        gain(AFTER, BEFORE[:1])
+
+
+@given(st.lists(st.integers(0, 5), min_size=1, max_size=20), st.lists(st.integers(0, 5), min_size=1, max_size=20))
+def test_the_roc_area_between_two_groups_is_mann_whitneys_statistic(positive, negative):
+    side = np.repeat([True, False], [len(positive), len(negative)])
+    expected = 100 * scipy.stats.mannwhitneyu(positive, negative).statistic / len(positive) / len(negative)
+    assert stats.mean(stats.roc_values(positive + negative, side), groups=side).value == pytest.approx(
+        expected, abs=1e-9
+    )

@@ -31,16 +31,14 @@ import torch
 
 import pclip
 from pclip.datasets.vocabularies import read_vocabulary
-from pclip.encode import bundle
 
 rng = np.random.default_rng(seed)
 factor = list(read_vocabulary("transforms").values())[rng.integers(13)]
 wrong_text, correct_text = (descriptions[1] for descriptions in factor.values.values())
 
-clip = pclip.load("ViT-B-16")
-data = bundle.read(bundle.Key("imagenet", "val", "ViT-B-16", transform=factor.name))
-rows = rng.choice(len(data.embeddings), 2000, replace=False)
-images, labels, names = data.embeddings[rows], data.labels.labels[rows], data.labels.classes
+data = pclip.load_data("imagenet", "ViT-B-16", transform=factor.name)
+rows = rng.choice(len(data), 2000, replace=False)
+clip, images, labels, names = data.clip, data.embeddings[rows], data.labels[rows], data.classes
 print(f"Your {len(images):,} images were altered by {factor.name}. Correct: {correct_text!r}. Wrong: {wrong_text!r}.")
 
 # %% [raw]

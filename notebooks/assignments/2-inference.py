@@ -31,17 +31,16 @@ import torch
 
 import pclip
 from pclip.datasets.vocabularies import read_vocabulary
-from pclip.encode import bundle
 
 rng = np.random.default_rng(seed)
 factor = list(read_vocabulary("transforms").values())[rng.integers(13)]
-clip = pclip.load("ViT-B-16")
-plain, changed = (bundle.read(bundle.Key("imagenet", "val", "ViT-B-16", transform=t)) for t in ("none", factor.name))
+plain, changed = (pclip.load_data("imagenet", "ViT-B-16", transform=t) for t in ("none", factor.name))
+clip = plain.clip
 
 altered = rng.permutation(len(plain.embeddings)) % 2 == 1  # the truth, for each image
 images = torch.where(torch.tensor(altered)[:, None], changed.embeddings, plain.embeddings)
 
-classifier = pclip.Classifier(clip, plain.labels.classes, [factor], allow_duplicates=True)
+classifier = pclip.Classifier(clip, plain.classes, [factor], allow_duplicates=True)
 scores = classifier.scores(images)  # [images, classes, 2], with the logit scale in. Value 1 is "altered".
 print(f"Half of your {len(images):,} images were altered by {factor.name}.", *factor.values.values(), sep="\n")
 

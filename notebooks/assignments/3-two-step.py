@@ -12,7 +12,7 @@
 # **Goals.** Write PerceptionCLIP in log space, then design a factor and test it against a control that has no meaning.
 #
 # **Prerequisites.** Conditional probability, logarithms, and torch's broadcasting. Read the book's chapters "The
-# method" and "The PerceptionCLIP tables" first.
+# method" and "Does it help on ordinary photographs?" first.
 #
 # **How to work.** Allow about two hours. Replace each `...`, using NumPy and torch but not `pclip`'s own version of
 # what you are asked to write. The `grader.check` cells run a few public tests, and hidden ones follow when you hand
@@ -29,18 +29,17 @@ import numpy as np
 import torch
 
 import pclip
-from pclip import stats
 from pclip.encode import bundle
 
-clip = pclip.load("ViT-B-32")
-data = bundle.read(bundle.Key("waterbirds", "test", "ViT-B-32"))
-names, labels = data.labels.classes, data.labels.labels
+birds = pclip.load_data("waterbirds", "ViT-B-32")
+data = bundle.read(bundle.Key("waterbirds", "test", "ViT-B-32"))  # the same images, as the hidden tests read them
+clip, names, labels = birds.clip, birds.classes, birds.labels
 design, held_out = np.split(np.random.default_rng(seed).permutation(len(labels)), 2)  # rows of the images
 
 
 def scores_for(factor, rows):
     """[images, classes, values], with the logit scale in."""
-    return pclip.Classifier(clip, names, [factor]).scores(data.embeddings[rows])
+    return pclip.Classifier(clip, names, [factor]).scores(birds.embeddings[rows])
 
 
 print(f"Tell {' from '.join(names)}, on {len(design):,} images to design with and {len(held_out):,} to test on.")
@@ -244,7 +243,13 @@ outcomes = np.stack([log_two_step(table).argmax(1).numpy() == labels[held_out] f
 real = outcomes[0]  # SOLUTION
 controls = outcomes[1:]  # SOLUTION
 
-print("Lead in points:", stats.mean_gain(real, controls))
+tested = birds.select(held_out)
+methods = {
+    "controls": pclip.Outcomes(tested.sample_digest(), np.asarray(controls)),
+    "mine": pclip.Outcomes(tested.sample_digest(), np.asarray(real)),
+}
+results = pclip.compare(tested, methods, metrics="accuracy")  # the gain is your lead, in points
+print(results[["method", "metric", "value", "low", "high", "n"]])
 print("The controls' accuracies:", np.round(100 * controls.mean(1), 1))
 
 # %% [raw]

@@ -13,7 +13,7 @@
 # paper leaves unstated can move it.
 #
 # **Prerequisites.** NumPy's boolean indexing, and the idea of the bootstrap. Read the book's chapters "The method" and
-# "Group robustness" first.
+# "Does it resist spurious cues?" first.
 #
 # **How to work.** Allow about two hours. Replace each `...`, using NumPy and torch but not `pclip`'s own version of
 # what you are asked to write. The `grader.check` cells run a few public tests, and hidden ones follow when you hand
@@ -29,17 +29,15 @@ seed = 0
 import numpy as np
 
 import pclip
-from pclip.encode import bundle
 
 rng = np.random.default_rng(seed)
 model = ["ViT-B-32", "ViT-B-16"][rng.integers(2)]
 others = ["a picture of a {class}.", "an image of a {class}.", "a {class}.", "a snapshot of a {class}."]
 stems = ["a photo of a {class}.", others[rng.integers(len(others))]]
 
-clip = pclip.load(model)
-data = {name: bundle.read(bundle.Key("waterbirds", "test", model, name)) for name in ("clip", "authors-waterbirds")}
+data = {name: pclip.load_data("waterbirds", model, preprocessing=name) for name in ("clip", "authors-waterbirds")}
 rows = np.sort(rng.choice(len(data["clip"].embeddings), 4000, replace=False))
-labels, groups = data["clip"].labels.labels[rows], data["clip"].labels.groups[rows]
+clip, labels, groups = data["clip"].clip, data["clip"].labels[rows], data["clip"].groups[rows]
 background = pclip.Factor("background", ["on land", "on water"])
 
 

@@ -12,8 +12,8 @@
 # **Goals.** Predict each class's accuracy from its prompts alone, and test your idea on classes that played no part in
 # choosing it.
 #
-# **Prerequisites.** Cosine similarity, ranks and correlation. Read the book's chapters "The method" and "Reading
-# accuracy from text" first.
+# **Prerequisites.** Cosine similarity, ranks and correlation. Read the book's chapters "The method" and "Can text
+# alone predict accuracy?" first.
 #
 # **How to work.** Allow about two hours. Replace each `...`, using NumPy and torch but not `pclip`'s own version of
 # what you are asked to write. The `grader.check` cells run a few public tests, and hidden ones follow when you hand
@@ -32,17 +32,15 @@ import torch
 import pclip
 from pclip import stats
 from pclip.datasets.descriptions import read_descriptions
-from pclip.encode import bundle
 from pclip.study.class_scores import Space
 
-clip = pclip.load("ViT-B-32")
-data = bundle.read(bundle.Key("cub", "test", "ViT-B-32"))
-space = Space(clip, data.labels.classes, "bird")
+data = pclip.load_data("cub", "ViT-B-32")
+space = Space(data.clip, data.classes, "bird")
 plain = space.plain  # [species, width]: "a photo of a Blue Jay"
 described = torch.stack(space.described(read_descriptions("model-written")))  # [species, 8, width]: "... with a crest"
 
-right = (data.embeddings @ plain.T).argmax(1).numpy() == data.labels.labels
-accuracy = np.bincount(data.labels.labels, right) / np.bincount(data.labels.labels)  # of each species
+right = (data.embeddings @ plain.T).argmax(1).numpy() == data.labels
+accuracy = np.bincount(data.labels, right) / np.bincount(data.labels)  # of each species
 design, unseen = np.split(np.random.default_rng(seed).permutation(len(plain)), 2)  # indices of species
 print(f"{len(design)} species to design with, and {len(unseen)} to test on. The descriptions are model-written.")
 

@@ -39,6 +39,7 @@ def squashed(image: Image.Image, size: int) -> Image.Image:
 
 VIEWS: dict[str, Callable[[Image.Image, int], Image.Image]] = {"padded": padded, "zoomed": zoomed, "squashed": squashed}
 CROPS = ("clip", *VIEWS)  # the preprocessings that `Classifier(crops=...)` averages, in its order
+PREPROCESSINGS = (*CROPS, "authors-waterbirds", "authors-celeba")
 
 
 def check_crops(crops: int) -> None:

@@ -29,12 +29,19 @@ class Page:
         warnings.filterwarnings("ignore", "IProgress not found")  # text progress bars are all that we need
         self._start, self._own = time.monotonic(), not whole_book
         self.rows = results.read(os.environ.get(RESULTS, DATA / "expected.csv")) if whole_book else results.as_table([])
+        self._unpublished: dict[str, Any] | None = None
         self._verdicts: dict[str, list[Any]] = {}
         self._place = display(Markdown("*The answer appears here when every cell has run.*"), display_id=True)
+
+    def without_published(self, **columns: Any) -> None:
+        """Leave the source's figures off the rows that have these values, or off all, where its settings differ."""
+        self._unpublished = columns
 
     def keep(self, *tables: pd.DataFrame) -> pd.DataFrame:
         """Add rows to the chapter's results, and return them. Running a cell again replaces its rows."""
         new = results.as_table(pd.concat(tables)).round(4)
+        if self._unpublished is not None:
+            new.loc[results.select(new, **self._unpublished).index, "published"] = float("nan")
         rows = results.as_table(pd.concat([self.rows, new])).drop_duplicates([*KEYS, "value"], keep="last")
         if os.environ.get(STRICT) and (twice := rows.duplicated(KEYS)).any():
             raise PclipError(f"Two different results have the same description:\n{rows[twice].iloc[0]}")

@@ -76,8 +76,12 @@ def scoreboard(results: pd.DataFrame) -> HTML:
                 small, figures = f"Shown: the {part.measure}. {claim.note}", [numbers.published(row), _ours(row)]
             name = Markup("{}<br><small>{}. {}</small>").format(says if chapter else claim.says, claim.id, small)
             lines.append([name, badge(claim.verdict(results)), *figures])
+            for part, row in claim.evidence(results):
+                if part.headline:
+                    also = Markup("<small>{}. Also: the {}.</small>").format(claim.id, part.measure)
+                    lines.append([also, "", numbers.published(row), _ours(row)])
     caption = (
-        "Ranges are 95% intervals, on n images or, for the post's claims, n species. Accuracies and shares are in per "
+        "Ranges are 95% intervals, on n images or, for the post's claims, n classes. Accuracies and shares are in per "
         "cent, and gains are in points. A dagger marks a recorded result. Follow a claim's link for all its parts."
     )
     return HTML(grid(["Claim", "verdict", "source", "ours"], lines, caption, "pclip-scoreboard"))

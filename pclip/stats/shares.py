@@ -17,9 +17,9 @@ def accuracy(correct: ArrayLike) -> Estimate:
     return Estimate(value, low, high, outcomes.size)
 
 
-def wilson(right: Any, total: Any) -> np.ndarray:
+def wilson(right: Any, total: Any, tail: Any = 0.025) -> np.ndarray:
     """The share and its two bounds, [3, ...]."""
-    z, share = norm.ppf(0.975), right / total
+    z, share = norm.ppf(1 - tail), right / total
     middle, half = right + z**2 / 2, z * np.sqrt(right * (1 - share) + z**2 / 4)
     low, high = (middle - half) / (total + z**2), (middle + half) / (total + z**2)
     return 100 * np.array([share, np.clip(low, 0, share), np.clip(high, share, 1)])

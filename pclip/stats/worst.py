@@ -5,6 +5,7 @@ members such as backbones. The worst group is found within each draw and member,
 """
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,10 +18,14 @@ from pclip.stats.shares import widened, wilson
 def worst_group_accuracy(correct: ArrayLike, groups: ArrayLike, seed: int = 0) -> Estimate:
     """The lowest group accuracy, between the lowest of the groups' lower bounds and the lowest of their upper bounds.
 
-    That keeps its coverage when two groups tie, which the bootstrap of a minimum does not.
+    That keeps its coverage when two groups tie, which the bootstrap of a minimum does not. Where more than two could
+    be the worst, the upper bounds are widened for their number (Bonferroni).
     """
     (table,), member, sizes = _tables([correct], groups)
-    value, low, high = _bounds(table, member, sizes).min(-1).mean(1)  # each [draws]
+    bounds = _bounds(table, member, sizes)
+    candidates = (bounds[1] <= bounds[2].min(-1, keepdims=True)).sum(-1, keepdims=True)
+    bounds[2] = _bounds(table, member, sizes, 0.05 / np.maximum(candidates, 2))[2]
+    value, low, high = bounds.min(-1).mean(1)  # each [draws]
     centre, spread = float(value.mean()), np.percentile(draw_noise(value, seed), 97.5)
     below, above = (float(np.hypot(centre - bound.mean(), spread)) for bound in (low, high))
     return Estimate(centre, max(centre - below, 0), min(centre + above, 100), len(member))
@@ -70,9 +75,9 @@ def _tables(sides: list[ArrayLike], groups: ArrayLike) -> tuple[list[np.ndarray]
     return tables, member, sizes
 
 
-def _bounds(table: np.ndarray, member: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+def _bounds(table: np.ndarray, member: np.ndarray, sizes: np.ndarray, tail: Any = 0.025) -> np.ndarray:
     """Each group's accuracy and its two bounds, [3, members, draws, groups]."""
-    return wilson(np.stack([table[..., member == group].sum(-1) for group in range(len(sizes))], -1), sizes)
+    return wilson(np.stack([table[..., member == group].sum(-1) for group in range(len(sizes))], -1), sizes, tail)
 
 
 def _errors(tables: list[np.ndarray], member: np.ndarray, seed: int) -> list[np.ndarray]:

@@ -24,6 +24,7 @@ class Part:
     where: dict[str, Any]
     above: float = -math.inf
     below: float = math.inf
+    headline: bool = False  # whether the scoreboard shows it, as it does every claim's first part
 
     def rows(self, results: pd.DataFrame) -> pd.DataFrame:
         return select(results, **{"protocol": STANDARD, "group": ""} | self.where)
@@ -56,7 +57,9 @@ class Claim:
 
     def evidence(self, results: pd.DataFrame) -> list[tuple[Part, Any]]:
         """Each part's rows that were run."""
-        found = [(part, Row(*row)) for part in self.parts for row in part.rows(results).itertuples(index=False)]
+        found: list[tuple[Part, Any]] = [
+            (part, Row(*row)) for part in self.parts for row in part.rows(results).itertuples(index=False)
+        ]
         return [(part, row) for part, row in found if row.origin != NOT_RUN]
 
     def verdict(self, results: pd.DataFrame) -> str:

@@ -72,6 +72,7 @@ def compare_backbones(
     """`compare` for each backbone's data and methods, and then for each method's mean over the backbones."""
     if not each:
         raise PclipError("Name at least one model.")
+    pairs = pairs if isinstance(pairs, Mapping) else list(pairs)
     found = {data: {name: score(data, method) for name, method in methods.items()} for data, methods in each.items()}
     first, tables = next(iter(found)), [] if only_mean else [compare(*one, pairs, **options) for one in found.items()]
     means = {name: pool(outcomes[name] for outcomes in found.values()) for name in found[first]}

@@ -55,6 +55,11 @@ class Data:
         """The factors that the paper uses for this set, by name."""
         return read_vocabulary(self.prompting.vocabulary)
 
+    @property
+    def has_hard_groups(self) -> bool:
+        """Whether there are images of both groups that the ROC area compares."""
+        return bool(self.hard_groups) and bool(np.isin(self.hard_groups, np.asarray(self.groups)).all())
+
     def classifier(self, factors: Factors = None, **options: Any) -> Classifier:
         """A `Classifier` for these images, with the set's own template. Without factors, that is plain CLIP.
 
@@ -65,7 +70,7 @@ class Data:
 
     def select(self, rows: ArrayLike | slice) -> "Data":
         """Some of the images, by a mask, their positions or a slice."""
-        kept = np.arange(len(self))[rows if isinstance(rows, slice) else np.asarray(rows)]
+        kept = np.arange(len(self))[rows if isinstance(rows, slice) else np.asarray(rows)].copy()
         groups = None if self.groups is None else self.groups[kept]
         return replace(
             self, embeddings=self.embeddings[kept], labels=self.labels[kept], groups=groups, files=self.files[kept]

@@ -79,7 +79,7 @@ def evaluate(
 
     has_groups, metrics = (
         data.groups is not None,
-        ["accuracy", "worst_group", *(["roc_area"] if data.hard_groups else [])],
+        ["accuracy", "worst_group", *(["roc_area"] if data.has_hard_groups else [])],
     )
     rows = compare(data.grouped(), methods, pairs, metrics=metrics, by_group=has_groups)
     is_gain = rows["metric"].isin(GAINS.values())

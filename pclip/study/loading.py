@@ -17,7 +17,7 @@ from pclip.encode import bundle
 from pclip.encode.clip import Clip, mean_of_views
 from pclip.encode.files import BadImage
 from pclip.encode.models import canonical_name
-from pclip.encode.pixels import CROPS, check_crops
+from pclip.encode.pixels import CROPS, PREPROCESSINGS, check_crops
 from pclip.errors import NotAtHand, PclipError, unknown
 from pclip.study import embeddings
 from pclip.study.data import Data
@@ -58,6 +58,8 @@ def load_data(
         raise unknown("source", source, SOURCES)
     if transform.lower() not in ("none", *ALTERATIONS):
         raise unknown("transform", transform, ALTERATIONS)
+    if preprocessing not in PREPROCESSINGS:
+        raise unknown("preprocessing", preprocessing, PREPROCESSINGS)
     check_crops(crops)
     typed = str(dataset.absolute()) if isinstance(dataset, Path) else dataset
     key = embeddings.key_for(typed, None, model, preprocessing, transform)

@@ -27,7 +27,7 @@ def check(metric: str, data: Data) -> None:
         raise unknown("metric", metric, GAINS)
     if metric in ("worst_group", "balanced_accuracy", "gap") and data.groups is None:
         raise PclipError(f"{metric} needs groups, and {data.name} has none. data.grouped() makes each class one.")
-    if metric == "roc_area" and not (data.hard_groups and np.isin(data.hard_groups, np.asarray(data.groups)).all()):
+    if metric == "roc_area" and not data.has_hard_groups:
         raise PclipError(f"roc_area is between the two hard groups of Waterbirds, which {data.name} does not have.")
 
 

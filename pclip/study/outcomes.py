@@ -27,7 +27,8 @@ class Outcomes:
     Attributes:
         correct: whether each image is classified correctly, [images]. For a list of draws it is [draws, images], and
             for a pool [members, draws, images]. It is None if the method was not run.
-        margins: the true class's score minus that of its best rival, in the same shape.
+        margins: the true class's log probability minus that of its best rival, in the same shape. A function's scores
+            are taken as log probabilities.
         scores: the true class's score, in the same shape, for a classifier with one prompt embedding a class.
         origin: `computed`, `recorded` or `not run`.
     """
@@ -61,7 +62,11 @@ def score(data: Data, method: Method) -> Outcomes:
             )
         return method
     draws = draws_of(method)
-    each = [_outcomes(data, draw) for draw in progress(len(draws), "Draws", "draws", len(draws) > 1, draws)]
+    if len(draws) > 1:  # copies, so that each draw's prompt embeddings are freed once it is scored
+        fresh: Any = (draw.with_factors(draw.factors) if isinstance(draw, Classifier) else draw for draw in draws)
+    else:
+        fresh = draws
+    each = [_outcomes(data, draw) for draw in progress(len(draws), "Draws", "draws", len(draws) > 1, fresh)]
     return described(data, method, _joined(each, np.stack) if isinstance(method, Sequence) else each[0], COMPUTED)
 
 
@@ -110,7 +115,8 @@ def check_fits(data: Data, classifier: Classifier) -> None:
             f"These images were encoded by {data.clip.id}, so the prompts of {classifier.clip.id} cannot score them. "
             "Make the classifier with data.clip."
         )
-    moved = [a for a, b in zip(classifier.classes, data.classes, strict=False) if a != b and a in data.classes]
+    ours, theirs = ([name.casefold() for name in each.classes] for each in (classifier, data))
+    moved = [a for a, b in zip(ours, theirs, strict=False) if a != b and a in theirs]
     if moved or len(classifier.classes) != len(data.classes):
         raise PclipError(f"The classifier must have the {len(data.classes):,} classes of data.classes, in their order.")
     if classifier.crops not in (1, data.crops):

@@ -56,6 +56,8 @@ def recorded_counts(
     The record only counts how many of each group's `images` had each combination of outcomes. That is enough to pair
     the methods, and does not say which image is which. `recompute` needs the user's copy of the set.
     """
+    if dataset_and_split(dataset)[1] == OWN:
+        raise PclipError("Your own folder or table is never recorded. Give it to load_data and compare.")
     firsts = [draws_of(next(iter(methods.values())))[0] for methods in each]
     settings: dict[str, Any] = {"preprocessing": preprocessing, "images": list(images.items())}
     settings["image_precision"] = [first.clip.image_precision for first in firsts]
@@ -79,7 +81,7 @@ def recorded_counts(
     found, origin = records.use(dataset, settings, compute, recompute)
     rows = iter(np.repeat(found["patterns"], found["counts"], 1) if found else [np.arange(len(images))])
     groups, result = np.array([*images])[next(rows)], dict[Data, dict[Any, Outcomes]]()
-    blank = np.zeros(len(groups), int)
+    blank, files = np.zeros(len(groups), int), np.full(len(groups), records.digest(settings))  # it pairs with no other
     population = dict(zip(images, found["population"].tolist(), strict=True)) if found else None
 
     def arrays(method: Classifiers) -> Arrays:
@@ -88,7 +90,7 @@ def recorded_counts(
 
     for first, methods in zip(firsts, each, strict=True):
         nothing = torch.empty(len(groups), 0)
-        data = Data(dataset, first.clip, tuple(first.classes), nothing, blank, groups, blank, population=population)
+        data = Data(dataset, first.clip, tuple(first.classes), nothing, blank, groups, files, population=population)
         result[data] = {
             name: described(data, one, arrays(one) if found else {}, origin) for name, one in methods.items()
         }

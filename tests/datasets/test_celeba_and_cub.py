@@ -8,7 +8,7 @@ from pclip import PclipError
 from pclip.datasets import cub
 from pclip.datasets.descriptions import for_classes, read_descriptions
 from pclip.datasets.downloads import download
-from pclip.datasets.layouts import open_split
+from pclip.datasets.splits import open_split
 
 
 @pytest.mark.parametrize("edition", ["txt", "csv"])

@@ -15,8 +15,8 @@ from scipy.io import savemat
 from pclip import PclipError
 from pclip.cli import main
 from pclip.datasets.downloads import download
-from pclip.datasets.layouts import open_split
-from pclip.datasets.sources import SOURCES
+from pclip.datasets.registry import DATASETS
+from pclip.datasets.splits import open_split
 
 R_FILES = {"imagenet-r/n01443537/art_0.jpg": b"a", "imagenet-r/README.txt": b"read me"}
 
@@ -67,13 +67,14 @@ def server(root, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
 
     def offer(dataset, *contents, images=None):
-        source, archives = SOURCES[dataset], {}
+        source, archives = DATASETS[dataset].source, {}
         for (url, checksum), files in zip(source.archives.items(), contents, strict=True):
             name, algorithm = url.rpartition("/")[2], checksum and checksum.partition(":")[0]
             served.bodies[name] = pack(name, files)
             digest = algorithm and f"{algorithm}:{hashlib.new(algorithm, served.bodies[name]).hexdigest()}"
             archives[f"http://127.0.0.1:{served.server_port}/{name}"] = digest
-        monkeypatch.setitem(SOURCES, dataset, replace(source, archives=archives, images=images))
+        source = replace(source, archives=archives, images=images)
+        monkeypatch.setitem(DATASETS, dataset, replace(DATASETS[dataset], source=source))
 
     served.offer = offer
     threading.Thread(target=served.serve_forever, args=(0.01,), daemon=True).start()
@@ -131,7 +132,7 @@ def test_sketch_and_pacs_are_zips_whose_images_are_counted(server, root):
         download("imagenet-sketch")
     assert not (root / "sketch").exists()
     server.offer("imagenet-sketch", sketch, images=1)
-    server.offer("pacs", {f"{SOURCES['pacs'].unpacks_as}/cartoon/horse/pic_001.jpg": b"h"}, images=1)
+    server.offer("pacs", {f"{DATASETS['pacs'].source.unpacks_as}/cartoon/horse/pic_001.jpg": b"h"}, images=1)
     assert main(["data", "download", "ImageNet-Sketch", "pacs"]) == 0
     assert named("imagenet-sketch") == (1000, {b"a": (1, "goldfish")})
     assert named("pacs", "cartoon") == (7, {b"h": (4, "horse")})

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from pclip import PclipError
 from pclip.datasets import cub
-from pclip.datasets.layouts import dataset_and_split, open_split, sample_rows
+from pclip.datasets.splits import dataset_and_split, open_split, sample_rows
 
 
 @pytest.mark.parametrize(

@@ -7,14 +7,13 @@ from PIL import Image
 from torch.nn.functional import cosine_similarity
 from torchvision.transforms import functional as F
 
+import pclip
 from pclip import PclipError
 from pclip.datasets import transforms
 from pclip.datasets.transforms import ANGLES, CORRUPTIONS, Transform
 from pclip.datasets.vocabularies import read_vocabulary
-from pclip.encode.bundle import Key
 from pclip.encode.cache import Cache
 from pclip.report.photos import photograph
-from pclip.study import embeddings
 
 PHOTO = photograph("coffee")[0]
 NEEDS_EXTRA = pytest.mark.skipif(not find_spec("imagecorruptions"), reason="needs the corruptions extra")
@@ -77,7 +76,7 @@ def test_mistakes_are_named(monkeypatch):
 @pytest.mark.parametrize("name", [*PAPERS, "angle-60"])
 def test_the_bundle_is_what_the_transforms_give_now(sample, name):
     sample("imagenet", "val")
-    key = Key("imagenet", "val", "ViT-B-16", transform=name)
-    bundled, fresh = (embeddings.embeddings_for(key, source, 1) for source in ("bundle", "images"))
-    assert bundled.labels.files.tolist() == fresh.labels.files.tolist()
+    options = {"transform": name, "images": 1}
+    bundled, fresh = (pclip.load_data("imagenet", "ViT-B-16", source=each, **options) for each in ("bundle", "images"))
+    assert bundled.files.tolist() == fresh.files.tolist()
     assert cosine_similarity(bundled.embeddings, fresh.embeddings).min() > 0.999

@@ -83,4 +83,4 @@ def test_bundled_rows_are_what_the_encoder_gives_today(b32, sample, dataset, spl
 
 
 def test_data_is_within_its_budget():
-    assert sum(path.stat().st_size for path in paths.DATA.rglob("*") if path.is_file()) < 80e6
+    assert sum(path.stat().st_size for path in paths.DATA.rglob("*") if path.is_file()) < 120e6

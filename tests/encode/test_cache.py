@@ -64,9 +64,9 @@ def test_a_callers_autocast_does_not_reach_the_cache(load_tiny, cache, tiny):
     assert torch.equal(load_tiny(cache=cache).encode_text("a"), tiny.encode_text("a"))
 
 
-def test_other_code_misses(load_tiny, cache, monkeypatch):
+def test_another_version_of_the_encoders_misses(load_tiny, cache, monkeypatch):
     load_tiny(cache=cache).encode_text("a")
-    monkeypatch.setattr(clip_module, "_CODE", "edited")
+    monkeypatch.setattr(clip_module, "ENCODER_VERSION", clip_module.ENCODER_VERSION + 1)
     load_tiny(cache=cache).encode_text("a")
     assert entries(cache) == 2
 

@@ -9,9 +9,9 @@ import psutil
 import pytest
 
 from pclip import PclipError
-from pclip.report import course, gradebook
+from pclip.course import building, gradebook
 
-NAMES = [path.stem for path in sorted(course.SOURCES.glob("*.py"))]
+NAMES = [path.stem for path in sorted(building.SOURCES.glob("*.py"))]
 MISTAKES = {  # plausible ones, each with the question that it should cost marks on
     "1-conditioning": ("logit_scale * images @", "images @", "q2"),
     "2-inference": (".logsumexp(1).softmax(1)", ".logsumexp(2).softmax(1)", "q2"),
@@ -23,14 +23,14 @@ MISTAKES = {  # plausible ones, each with the question that it should cost marks
 
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
-    course.build(folder := tmp_path_factory.mktemp("course"), seed=7)
+    building.build(folder := tmp_path_factory.mktemp("course"), seed=7)
     return folder
 
 
 def hidden_lines(name):
     """The longer lines that only a solution, a model answer or a hidden test has."""
     hidden, shown, answering = set(), set(), False
-    for cell in jupytext.read(course.SOURCES / f"{name}.py").cells:
+    for cell in jupytext.read(building.SOURCES / f"{name}.py").cells:
         answering = cell.source == "# BEGIN SOLUTION" if cell.cell_type == "raw" else answering
         whole = cell.source.startswith("# HIDDEN") or (answering and cell.cell_type == "markdown")
         blocks = "".join(re.findall(r"# BEGIN SOLUTION.*?# END SOLUTION", cell.source, re.DOTALL))
@@ -60,7 +60,7 @@ def test_the_students_copy_has_every_part_and_no_answer(built, name):
 
 def test_a_folder_that_someone_may_have_worked_in_is_left_alone(built):
     with pytest.raises(PclipError, match="not empty"):
-        course.build(built)
+        building.build(built)
 
 
 def test_strays_get_a_row_and_no_score(built, tmp_path):

@@ -1,57 +1,66 @@
 import numpy as np
+import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from pclip import paths
-from pclip.datasets.celeba import GROUPS
-from pclip.study import celeba, embeddings, results
+import pclip
+from pclip import controls, paths
+from pclip.datasets.celeba import CLASSES, GROUPS
+from pclip.study import embeddings, records, results
 from pclip.study.results import one, select
+from pclip.study.slow import recorded_counts
+
+SAMPLE = dict(zip(GROUPS, (2, 1, 2, 2), strict=True))
 
 
 @pytest.fixture(scope="module")
 def table():
-    return results.as_table(celeba.rows(celeba.MODELS, 1.0, 0, recompute=False))
-
-
-@given(st.integers(0, 999))
-def test_counts_keep_every_pairing_and_nothing_else(seed):
-    rng = np.random.default_rng(seed)
-    outcomes, groups = rng.random((3, 40)) < 0.7, rng.choice(GROUPS, 40)
-    again, regrouped = celeba.from_counts(celeba.to_counts(outcomes, groups))
-    assert sorted(zip(regrouped, *again, strict=True)) == sorted(zip(groups, *outcomes, strict=True))
+    return select(results.read(paths.DATA / "expected.csv"), table="8")
 
 
 def test_every_cell_of_table_8_is_recorded(table, published_cells):
     assert set(table["origin"]) == {"recorded"}
-    for protocol in "standard", celeba.AUTHORS.name:
+    for protocol in "standard", "authors' scripts":
         assert published_cells("8") <= published_cells("8", select(table, protocol=protocol))
 
 
 def test_the_average_is_weighted_back_and_near_the_reference(table):
-    rows = select(table, model="ViT-B-32", protocol=celeba.AUTHORS.name, metric="accuracy")
-    each = [one(rows, factor="", group=group) for group in GROUPS]
+    rows = select(table, model="ViT-B-32", protocol="authors' scripts", metric="accuracy")
+    plain, real = select(rows, method="plain CLIP"), select(rows, method="PerceptionCLIP", factor="gender + age + race")
+    assert [one(plain).value, one(real).value] == pytest.approx([82.6, 82.2], abs=2.5)  # on another sample of the split
+    each = [one(plain, group=group) for group in GROUPS]
     assert [row.n for row in each] == [1000, 1000, 1000, 176]
     expected = np.average([row.value for row in each], weights=[9585, 7396, 2443, 176])
-    assert one(rows, factor="").value == pytest.approx(expected)
-    for factor, reference in ("", 82.6), (celeba.ALL_THREE, 82.2):  # on another sample of the same split
-        assert one(rows, factor=factor, method=["CLIP", "PerceptionCLIP"]).value == pytest.approx(reference, abs=2.5)
+    assert one(plain).value == pytest.approx(expected, abs=0.01)
 
 
 def test_nothing_about_a_single_face_is_stored():
     assert not (paths.DATA / "embeddings" / "celeba").exists()
-    assert {frozenset(np.load(path)) for path in paths.DATA.glob("results/celeba*")} == {
-        frozenset(["counts", "population", "header"])
-    }
+    found = [records.read(path).arrays for path in paths.DATA.glob("results/*celeba*")]
+    assert {frozenset(arrays) for arrays in found} == {frozenset(["patterns", "counts", "population"])}
+    for arrays in found:  # sorted, so the faces' order is lost
+        assert np.array_equal(arrays["patterns"], np.unique(arrays["patterns"], axis=1))
 
 
-def test_a_readers_copy_fills_other_settings_and_cannot_be_exported(toy_celeba, own_data, tiny, monkeypatch):
-    monkeypatch.setattr(embeddings, "model", lambda *_: tiny)
-    assert set(results.as_table(celeba.rows(["RN50"], 2.0, 0, recompute=True))["origin"]) == {"not run"}
+def test_counts_keep_every_pairing_and_name_no_file(toy_celeba, own_data, load_tiny):
+    def methods(clip):
+        real = pclip.Classifier(clip, CLASSES, {"gender": ["female", "male"]})
+        return {"plain": real.with_factors([]), "real": real, "gibberish": controls.gibberish(real, 3)}
+
     toy_celeba("csv")
-    fresh, stored = (results.as_table(celeba.rows(["RN50"], 2.0, 0, recompute)) for recompute in (True, False))
-    celeba.encoded.cache_clear()
-    assert set(fresh["origin"]) == {"computed"}
-    assert fresh["value"].tolist() == stored["value"].tolist()
+    each = {clip: methods(clip) for clip in (load_tiny(), load_tiny("tiny-gelu", seed=1))}
+    fresh, stored = (recorded_counts("celeba", [*each.values()], SAMPLE, recompute=again) for again in (True, False))
+    direct = {pclip.load_data("celeba", clip, images=SAMPLE): own for clip, own in each.items()}
+    fresh, stored, direct = (pclip.compare_backbones(found, by_group=True) for found in (fresh, stored, direct))
+    assert (set(fresh["origin"]), set(stored["origin"])) == ({"computed"}, {"recorded"})
+    pd.testing.assert_frame_equal(fresh.drop(columns="origin"), stored.drop(columns="origin"))
+    pd.testing.assert_frame_equal(fresh, direct, atol=1.5)  # simulated bounds depend a little on the images' order
+    assert fresh["value"].tolist() == pytest.approx(direct["value"].tolist())
+    (path,) = records.folder().iterdir()
+    assert ".jpg" not in str(records.read(path))
+
+
+def test_a_readers_copy_cannot_be_exported(toy_celeba, own_data, tiny_backbones):
+    toy_celeba("csv")
     with pytest.raises(ValueError, match="terms"):
         embeddings.encode_split(embeddings.key_for("celeba", None, "RN50"), export_from="mine")
+    assert not own_data.exists()

@@ -1,42 +1,48 @@
+"""The post's scores on CUB, against an independent implementation."""
+
+import numpy as np
 import pytest
 import scipy.stats
 
-from pclip.datasets.descriptions import read_descriptions
-from pclip.encode import bundle
-from pclip.study import results, text_space
-from pclip.study.class_scores import CONSISTENCY, NEAREST
+import pclip
+from pclip import PclipError, inference, stats, textspace
+from pclip.study.class_scores import Space
+from pclip.study.ranking import class_accuracy, correlate
 from pclip.study.results import one
 
 
 @pytest.fixture(scope="module")
-def trial():
-    """One description a species, and no scenes, to be quick."""
-    few = {name: texts[:1] for name, texts in read_descriptions("model-written").items()}
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("pclip.study.class_scores.SCENES", [])
-        trial = text_space.trial("cub", "ViT-B-32", text_space.Settings(descriptions={"few": few}))
-        assert trial.scores
-    return trial
+def cub():
+    return pclip.load_data("cub", "ViT-B-32")
 
 
-def test_the_reference_values(trial):
-    table = results.as_table(trial.correlations())
-    assert one(table, method="CLIP").value == pytest.approx(46.8, abs=0.5)
-    assert one(table, method=NEAREST, metric="spearman").value == pytest.approx(0.43, abs=0.03)
-    assert one(table, method=text_space.CONFIDENCE, metric="spearman").value == pytest.approx(0.91, abs=0.02)
-    assert one(table, method=text_space.CEILING).value == pytest.approx(0.97, abs=0.01)
-    row = one(table, method=CONSISTENCY, factor="few, with the name", metric="pearson")
-    assert (row.claim, row.published, row.n) == ("S4", 0.3, 200)
-    assert row.value == pytest.approx(scipy.stats.pearsonr(trial.scores[row.method, row.factor], trial.accuracy)[0])
+@pytest.fixture(scope="module")
+def plain(cub):
+    return Space(cub.clip, cub.classes, "bird").plain
 
 
-def test_errors_that_go_to_the_nearest_class_by_hand(trial):
-    nearest = (trial.space.plain @ trial.space.plain.T).argsort(1)[:, -2].numpy()
-    wrong = trial.predictions != trial.labels
-    expected = 100 * (trial.predictions == nearest[trial.labels])[wrong].mean()
-    assert one(results.as_table(trial.confusions()), method=text_space.ERRORS).value == pytest.approx(expected)
+def test_the_reference_values(cub, plain):
+    accuracy, sizes = class_accuracy(cub, plain), np.bincount(cub.labels)
+    probabilities = inference.clip_scores(cub.embeddings, plain, cub.clip.logit_scale).softmax(1)
+    scores = {"nearest": textspace.nearest_distance(plain), "confidence": textspace.confidence(probabilities)}
+    rows = correlate(cub, accuracy, scores, ["pearson", "spearman"])
+    assert 100 * np.average(accuracy, weights=sizes) == pytest.approx(46.8, abs=0.5)
+    assert one(rows, method="nearest", metric="spearman").value == pytest.approx(0.43, abs=0.03)
+    assert one(rows, method="confidence", metric="spearman").value == pytest.approx(0.91, abs=0.02)
+    assert stats.noise_ceiling(accuracy, sizes).value == pytest.approx(0.97, abs=0.01)
+    row = one(rows, method="nearest", metric="pearson")
+    assert (row.value, row.n) == (pytest.approx(0.43, abs=0.03), 200)
+    assert row.value == pytest.approx(scipy.stats.pearsonr(scores["nearest"].double(), accuracy)[0])
 
 
-def test_waterbirds_has_the_same_species(trial):
-    birds = text_space.by_species(bundle.read(bundle.Key("waterbirds", "test", "ViT-B-32")))
-    assert birds.labels.classes == trial.data.labels.classes
+def test_a_class_with_one_image_is_left_out_and_too_few_classes_are_refused(cub, plain):
+    some = cub.select((cub.labels != 0) | (np.arange(len(cub)) == np.argmin(cub.labels)))
+    accuracy = class_accuracy(some, plain)
+    assert np.flatnonzero(np.isnan(accuracy)).tolist() == [0]
+    assert correlate(some, accuracy, {"order": np.arange(200)}, ["spearman"])["n"].tolist() == [199]
+    with pytest.raises(PclipError, match="10 classes"):
+        class_accuracy(cub.select(cub.labels < 9), plain)
+
+
+def test_waterbirds_has_the_same_species(cub):
+    assert pclip.load_data("waterbirds", "ViT-B-32").by_folder().classes == cub.classes

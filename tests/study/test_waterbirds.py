@@ -1,79 +1,111 @@
 """Against counts and accuracies from an independent implementation, which are used nowhere else."""
 
+import numpy as np
 import pytest
 
-from pclip import Factor, PclipError, stats
-from pclip.datasets.vocabularies import read_vocabulary
-from pclip.encode import bundle
-from pclip.study import groups, results, waterbirds
-from pclip.study.groups import Protocol
-from pclip.study.waterbirds import INFERRED
+import pclip
+from pclip import controls
+from pclip.study import results
+from pclip.study.results import one, select
+from pclip.study.slow import recorded_counts
 
-LISTS = list(read_vocabulary("waterbirds").values())
-EXACT = [87, 40, 124, 37, 111, 47]  # no factor, short list, long list; landbird on water, then waterbird on land
-
-
-def check(recompute, temperature=1.0):
-    return results.as_table(waterbirds.scripts_check(LISTS, temperature, recompute))
+LISTS = ["short list", "long list"]
+MINORITY = {"landbird on water": 184, "waterbird on land": 56}
+EXACT = [87, 124, 111, 40, 37, 47]  # landbird on water, then waterbird on land; no factor, short list, long list
+PICTURE = "a picture of a {class}."
 
 
-def counts(table):
-    rows = results.select(table, metric="accuracy")
-    assert rows["n"].tolist() == [184, 56] * 3
-    return (rows["value"] * rows["n"] / 100).round().tolist()
+@pytest.fixture(scope="module")
+def birds():
+    return pclip.load_data("waterbirds", "ViT-B-32")
 
 
-def test_the_exact_check_from_images(sample, own_data):
-    sample("waterbirds", "train")
-    table = check(recompute=True)
-    assert set(table["origin"]) == {"computed"}
-    assert counts(table) == pytest.approx(EXACT, abs=1)
-    assert counts(check(recompute=False)) == counts(table)
+def table_7(data, templates="a photo of a {class}.", **options):
+    real = {("PerceptionCLIP", name): data.classifier(name, templates=templates, **options) for name in LISTS}
+    return {"plain CLIP": data.classifier(templates=templates), **real}
 
 
-def test_a_partial_copy_is_not_recorded(miniature, own_data):
-    with pytest.raises(PclipError, match="0 images of landbird on water, and should have 184"):
-        check(recompute=True)
-    assert not own_data.exists()
+def values(rows, metric):
+    return select(rows, metric=metric)["value"].tolist()
 
 
-def test_parameters_leave_the_inferred_protocol_alone():
-    standard, *_, inferred = waterbirds.protocols("a {class}", 5)
-    assert (standard.template, standard.temperature) == ("a {class}", 5)
-    assert inferred == Protocol("inferred", "authors-waterbirds", "a picture of a {class}.", "bird", 1)
+def test_the_short_example_of_load_data_and_compare(birds):
+    my_weights = birds.clip.encode_text(["a photo of a landbird.", "a photo of a waterbird."])
+
+    data = pclip.load_data("waterbirds", model="ViT-B-32")
+    rows = pclip.compare(
+        data,
+        {
+            "plain CLIP": pclip.Classifier(data.clip, data.classes, templates="a photo of a {class}."),
+            "PerceptionCLIP": pclip.Classifier(data.clip, data.classes, {"background": ["on land", "on water"]}),
+            "mine": lambda embeddings: embeddings @ my_weights.T,
+        },
+    )
+
+    assert (data.embeddings.shape, data.labels.shape, data.groups.shape) == ((5794, 512), (5794,), (5794,))
+    assert (data.classes, data.clip.text_precision) == (("landbird", "waterbird"), "float32")
+    assert list(rows.columns) == results.COLUMNS
+    assert rows["metric"].unique().tolist() == ["accuracy", "gain", "worst_group", "worst_group_gain"]
+    assert rows[["value", "low", "high", "n"]].notna().all(axis=None)
+    assert values(rows, "worst_group") == pytest.approx([44.9, 67.7, 44.9], abs=0.2)
+    assert values(rows, "worst_group_gain") == pytest.approx([22.8, 0], abs=0.2)
 
 
-def test_the_exact_check_as_recorded():
-    table = check(recompute=False)
-    assert set(table["origin"]) == {"recorded"}
-    assert counts(table) == pytest.approx(EXACT, abs=1)
+def test_the_standard_protocol_with_and_without_a_threshold(birds):
+    methods = table_7(birds)
+    methods |= {("uniform", name): controls.no_inference(methods["PerceptionCLIP", name]) for name in LISTS}
+    rows = pclip.compare(birds, methods, metrics=["worst_group", "roc_area"])
+    assert values(rows, "worst_group")[:3] == pytest.approx([44.9, 67.7, 57.2], abs=0.2)
+    assert values(rows, "roc_area") == pytest.approx([64.2, 73.7, 79.9, 71.7, 66.3], abs=0.1)
 
 
-def test_another_temperature_has_no_record_except_where_it_plays_no_part():
-    origins = check(recompute=False, temperature=2.0).groupby("method")["origin"].agg(set)
-    assert origins.to_dict() == {"CLIP": {"recorded"}, "PerceptionCLIP": {"not run"}}
+def test_irrelevant_words_leave_the_roc_area_where_it_was(birds):
+    """The reference drew other phrases, so the interval must allow for the draws."""
+    rows = pclip.compare(birds, {"control": controls.irrelevant(birds.classifier("short list"))}, metrics="roc_area")
+    assert one(rows).low < 64.4 < one(rows).high < 73.7
 
 
 @pytest.mark.parametrize(
-    ("model", "protocol", "expected"),
+    ("model", "preprocessing", "stem", "expected"),
     [
-        ("RN50", INFERRED, [78.94, 27.88, 82.40, 33.18, 82.17, 38.79]),
-        ("ViT-B-32", INFERRED, [72.3, 50.4, 81.1, 65.3, 75.1, 65.7]),
-        ("ViT-B-32", Protocol("", "authors-waterbirds", generic="bird"), [69.3, 43.6, 80.2, 66.8, 73.1, 62.1]),
-        ("ViT-B-32", Protocol("", generic="bird"), [70.5, 45.0, 80.1, 68.1, 72.6, 61.4]),
+        ("RN50", "authors-waterbirds", PICTURE, [78.94, 27.88, 82.40, 33.18, 82.17, 38.79]),
+        ("ViT-B-32", "authors-waterbirds", PICTURE, [72.3, 50.4, 81.1, 65.3, 75.1, 65.7]),
+        ("ViT-B-32", "authors-waterbirds", "a photo of a {class}.", [69.3, 43.6, 80.2, 66.8, 73.1, 62.1]),
+        ("ViT-B-32", "clip", "a photo of a {class}.", [70.5, 45.0, 80.1, 68.1, 72.6, 61.4]),
     ],
 )
-def test_the_test_split_is_within_a_point_of_the_reference(model, protocol, expected):
-    data = bundle.read(bundle.Key("waterbirds", "test", model, protocol.preprocessing))
-    outcomes = [groups.outcomes(model, data, protocol, factor) for factor in (None, *LISTS)]
-    pairs = [(stats.accuracy(each), stats.worst_group_accuracy(each, data.labels.groups)) for each in outcomes]
-    ours = [estimate.value for pair in pairs for estimate in pair]
-    assert ours == pytest.approx(expected, abs=1)
+def test_the_test_split_is_within_a_point_of_the_reference(model, preprocessing, stem, expected):
+    data = pclip.load_data("waterbirds", model, preprocessing=preprocessing)
+    rows = pclip.compare(data, table_7(data, stem, generic=data.prompting.generic))
+    assert values(rows, "accuracy") == pytest.approx(expected[::2], abs=1)
+    assert values(rows, "worst_group") == pytest.approx(expected[1::2], abs=1)
 
 
-def test_published_figures_belong_to_the_papers_own_lists():
-    short, long = LISTS
-    assert waterbirds.published("waterbirds", "ViT-B-16", short, "worst_group_gain") == -10.28
-    assert waterbirds.published("waterbirds", "ViT-B-32", None, "gap") == 22.18
-    assert waterbirds.published("waterbirds", "ViT-L-14", long, "gain") == 3.3
-    assert waterbirds.published("waterbirds", "ViT-B-32", Factor(short.name, ["on ice"]), "accuracy") is None
+def test_a_known_background_by_hand(birds):
+    grounds, expected = np.array([group.partition(" ")[2] for group in birds.groups]), np.zeros(len(birds), int)
+    for ground in "on land", "on water":
+        texts = birds.clip.encode_text([f"a photo of a {bird}, {ground}." for bird in ("landbird", "waterbird")])
+        expected[grounds == ground] = (birds.embeddings @ texts.T).argmax(1).numpy()[grounds == ground]
+    short = birds.classifier("short list")
+    ours = pclip.score(birds, lambda embeddings: short.infer(embeddings, {"short list": grounds}).log_class)
+    assert np.sum(ours.correct != (expected == birds.labels)) <= 2
+
+
+def exact_check(birds, recompute):
+    found = recorded_counts("waterbirds-train", [table_7(birds)], MINORITY, "authors-waterbirds", recompute)
+    rows = select(pclip.compare(*found.popitem(), by_group=True), metric="accuracy", group=list(MINORITY))
+    return set(rows["origin"]), (rows["value"] * rows["n"] / 100).round().tolist(), rows["n"].tolist()
+
+
+def test_the_exact_check_from_images(birds, sample, own_data):
+    sample("waterbirds", "train")
+    origins, counts, sizes = exact_check(birds, recompute=True)
+    assert (origins, sizes) == ({"computed"}, [184] * 3 + [56] * 3)
+    assert counts == pytest.approx(EXACT, abs=1)
+    assert exact_check(birds, recompute=False) == ({"recorded"}, counts, sizes)
+
+
+def test_the_exact_check_as_recorded(birds):
+    origins, counts, _ = exact_check(birds, recompute=False)
+    assert origins == {"recorded"}
+    assert counts == pytest.approx(EXACT, abs=1)
