@@ -1,64 +1,39 @@
 """`Classifier`: zero-shot CLIP and PerceptionCLIP, from class names and factors to predictions."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import replace
 from numbers import Integral, Real
+from pathlib import Path
 from typing import Any, Literal, get_args
 
 import pandas as pd
 import torch
-from PIL import Image
 from torch import Tensor
 from torch.nn import functional as F
 
-from pclip import inference, knowledge, refinements
+from pclip import inference, knowledge, refinements, saving
 from pclip.datasets.descriptions import for_classes, subclasses_of
 from pclip.datasets.vocabularies import Factors, resolve_factors
 from pclip.encode.clip import Clip, imagenet_templates
-from pclip.encode.files import BadImage, Source, as_list
+from pclip.encode.files import Images, OnError, as_list, path_of
 from pclip.encode.pixels import check_crops
 from pclip.errors import PclipError, unknown
-from pclip.factors import SINGLE_TEMPLATE, Factor, as_template, class_names, compositions, prompt, repeated
+from pclip.factors import SINGLE_TEMPLATE, Classes, as_template, class_names, compositions, prompt, repeated
 from pclip.knowledge import Intervention
+from pclip.predictions import COLUMNS, Layout, Posterior
 from pclip.progress import progress
 from pclip.prompts import Prompts
 
 Method = Literal["two-step", "one-step", "additive"]
+Blocks = Iterator[tuple[slice, Posterior, Tensor]]
 
-COLUMNS = ("path", "label", "probability")
 OPTIONS = ("method", "temperature", "top_k", "generic", "ignore", "crops", "balance")  # these need no new class prompts
+INFERRING: dict[str, Any] = {"method": "two-step", "temperature": 1.0, "top_k": None, "generic": None}  # need factors
+HELD_TO_BALANCE = 1 << 27  # scores; any more are computed again for each round of balancing
 BALANCE_STRENGTH, FEWEST_BALANCED = 0.5, 10
 MOST_IGNORED = 100  # each takes one of the embedding's few hundred dimensions
-
-
-@dataclass(frozen=True)
-class Posterior:
-    """What a classifier believes about some images.
-
-    Attributes:
-        log_class: [images, classes].
-        log_context: [images, contexts], after temperature, intervention and truncation. Under the additive method, it
-            is each factor's own distribution, side by side.
-    """
-
-    log_class: Tensor
-    log_context: Tensor
-    factors: list[Factor]
-    additive: bool = False
-
-    @property
-    def predictions(self) -> Tensor:
-        """Each image's likeliest class, as an index."""
-        return self.log_class.argmax(1)
-
-    def log_factor(self, name: str) -> Tensor:
-        """[images, values] for one factor, with the others summed out."""
-        sizes, i = [len(factor.values) for factor in self.factors], knowledge.position(self.factors, name)
-        return (
-            self.log_context.split(sizes, 1)[i] if self.additive else inference.log_factor(self.log_context, sizes, i)
-        )
 
 
 class Classifier:
@@ -66,12 +41,12 @@ class Classifier:
 
     Args:
         clip: from `pclip.load`.
-        classes: two or more names.
+        classes: two or more names, used as they are written, or a mapping from labels to those names.
         factors: `Factor` objects, names from Table 5, `"all"` of those, or a mapping from names to values.
         templates: one stem or several, each containing `{class}`. Several are averaged (Eq. 3.3). By default, the
             paper's single stem with factors, and the 80 without.
         method: `two-step` (Eq. 6.1), `one-step` (Eq. 6.2), or `additive`, which approximates that from one factor at
-            a time. Only the first takes the next three options.
+            a time. Only the first takes the next three options, and all four options need factors.
         temperature: divides the scores when the context is inferred. Above 1, it softens p(z|x).
         top_k: keeps only this many contexts for each image.
         generic: infer the context "without y", with this word in the class's place (Eq. 5.3).
@@ -93,7 +68,7 @@ class Classifier:
     def __init__(
         self,
         clip: Clip,
-        classes: Iterable[str],
+        classes: Classes,
         factors: Factors = None,
         *,
         templates: str | Iterable[str] | None = None,
@@ -113,6 +88,9 @@ class Classifier:
         kinds = subclasses_of(subclasses or {}, self.classes)
         self._subclass_counts, names = [len(each) for each in kinds], [name for each in kinds for name in each]
         captions = [] if descriptions is None else [[*map(as_template, t)] for t in for_classes(descriptions, names)]
+        clip.check_script(names)
+        texts = {"descriptions": descriptions, "subclasses": subclasses}
+        self._texts = {kind: {name: [*each[name]] for name in each} for kind, each in texts.items() if each}
         self._additive = method == "additive"
         self._set_prompts(names, captions, factors, templates)
         self._set_options(method, temperature, top_k, generic, ignore, crops, balance)
@@ -141,11 +119,11 @@ class Classifier:
         }
 
     def with_factors(self, factors: Factors, templates: str | Iterable[str] | None = None) -> "Classifier":
-        """A copy with other factors, and perhaps other templates. All else stays the same."""
+        """A copy with other factors, and perhaps other templates. All else stays the same, if it applies."""
         other, factors = copy(self), resolve_factors(factors)
         other._additive = self._additive and bool(factors)
         other._set_prompts(self._prompts.names, self._prompts.captions, factors, templates or self.templates)
-        return other.with_options(method=self.method if factors else "two-step")
+        return other.with_options(**{} if factors else INFERRING)
 
     def with_options(self, **changes: Any) -> "Classifier":
         """A copy that shares the prompts' embeddings, with other options.
@@ -158,30 +136,49 @@ class Classifier:
         other._set_options(**{name: getattr(self, name) for name in OPTIONS} | changes)
         return other
 
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the classifier and its prompts' embeddings to one file. The model's weights are only named."""
+        factors = {factor.name: factor.values for factor in self.factors}
+        arguments = {"classes": self.classes, "factors": factors, "templates": self.templates, **self._texts}
+        arguments |= {name: getattr(self, name) for name in OPTIONS}
+        saving.write(Path(path), self.clip, arguments, self.prompt_embeddings)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str], clip: Clip | None = None) -> "Classifier":
+        """What `save` wrote. Its model is loaded by name, unless you give a `clip` with the same weights."""
+        clip, arguments, embeddings = saving.read(Path(path), clip)
+        classifier = cls(clip, **arguments, allow_duplicates=True)
+        classifier._prompts.embeddings = embeddings
+        return classifier
+
     def predict(
         self,
-        images: Source | Iterable[Source],
+        images: Images,
         intervene: Intervention | None = None,
-        on_error: Callable[[BadImage], object] | None = None,
+        on_error: OnError = None,
+        *,
+        top: int | None = None,
+        probabilities: bool = False,
+        min_similarity: float | None = None,
     ) -> pd.DataFrame:
-        """A row for each path or PIL image: `path`, `label`, `probability`, and each factor's likeliest value.
+        """A row for each image: `path`, `label`, `probability`, and each factor's likeliest value.
 
-        An image that cannot be read is an error. Given `on_error`, it gets that error, and the image is left out.
+        Args:
+            images: paths, PIL images, NumPy arrays or files that are open for reading bytes.
+            intervene: as for `infer`.
+            on_error: gets the error of each image that cannot be read, which is then left out. Without it, that
+                error is raised.
+            top: give this many classes, best first, each with its `similarity`: the cosine between the image and the
+                class's nearest prompt embedding. The runner-up's columns are `label_2`, `probability_2` and so on.
+            probabilities: also give every class's probability, in a column such as `p(cat)`.
+            min_similarity: leave `label` empty where its similarity is lower than this.
         """
-        sources = as_list(images)
+        sources, layout = as_list(images), Layout(self.classes, self.factors, top, probabilities, min_similarity)
         log_weights = self._log_weights(intervene, len(sources))  # checked before the slow step
         _ = self.prompt_embeddings  # and so are the prompts
         embeddings, kept = self.clip.encode_readable(sources, on_error, self.crops)
-        posterior = self._infer(embeddings, {i: each[kept] for i, each in log_weights.items()})
-        sources = [sources[row] for row in kept]
-        paths = [getattr(s, "filename", "") if isinstance(s, Image.Image) else os.fspath(s) for s in sources]
-        labels = [self.classes[i] for i in posterior.predictions.tolist()]
-        probabilities = posterior.log_class.amax(1).exp().clamp(max=1).tolist()
-        table = dict(zip(COLUMNS, (paths, labels, probabilities), strict=True))
-        for factor in self.factors:
-            values = list(factor.values)
-            table[factor.name] = [values[i] for i in posterior.log_factor(factor.name).argmax(1).tolist()]
-        return pd.DataFrame(table)
+        known = {i: each[kept] for i, each in log_weights.items()}
+        return self._table(layout, [path_of(sources[row]) for row in kept], embeddings, known)
 
     def infer(self, embeddings: Tensor, intervene: Intervention | None = None) -> Posterior:
         """The distributions over classes and contexts for image embeddings, [images, width].
@@ -232,6 +229,9 @@ class Classifier:
             raise PclipError(f"top_k must be a whole number of 1 or more, not {top_k!r}.")
         if method != "two-step" and (temperature != 1 or top_k or generic is not None):
             raise PclipError(f"The {method} method takes no temperature, top_k or generic. Use method='two-step'.")
+        inferring = {"method": method, "temperature": temperature, "top_k": top_k, "generic": generic}
+        if not self.factors and (idle := [name for name in INFERRING if inferring[name] != INFERRING[name]]):
+            raise PclipError(f"{idle[0]} only changes how a context is inferred, so it needs factors.")
         check_crops(crops)
         things = [ignore] if isinstance(ignore, str) else [] if ignore is None else list(ignore)
         if things and not 2 <= len({str(each).strip().casefold() for each in things}) <= MOST_IGNORED:
@@ -265,20 +265,51 @@ class Classifier:
         return refinements.pooled_scores(scores, self._subclass_counts) if max(self._subclass_counts) > 1 else scores
 
     @torch.autocast("cpu", enabled=False)
+    def _table(self, layout: Layout, paths: list[str], embeddings: Tensor, known: dict[int, Tensor]) -> pd.DataFrame:
+        return layout.table(paths, self._balanced_blocks(self._prepared(embeddings), known))
+
+    @torch.autocast("cpu", enabled=False)
     def _infer(self, embeddings: Tensor, log_weights: dict[int, Tensor]) -> Posterior:
         embeddings = self._prepared(embeddings)
-        if self.balance and len(embeddings) < FEWEST_BALANCED:
-            raise PclipError(f"Balancing needs {FEWEST_BALANCED} images or more in one call, not {len(embeddings)}.")
+        self._check_balanced(len(embeddings))
         log_class = torch.empty(len(embeddings), len(self.classes))
         log_context = torch.empty(len(embeddings), len(self.contexts) - self._additive)
-        with progress(len(embeddings), "Scoring", "images") as bar:
-            for rows, scores in inference.score_blocks(embeddings, self.prompt_embeddings, self.clip.logit_scale):
-                known = {i: each[rows] for i, each in log_weights.items()}
-                log_class[rows], log_context[rows] = self._block(embeddings[rows], self._pooled(scores), known)
-                bar.update(len(scores))
+        for rows, posterior, _ in self._blocks(embeddings, log_weights):
+            log_class[rows], log_context[rows] = posterior.log_class, posterior.log_context
         if self.balance:
             log_class = refinements.log_balanced(log_class, BALANCE_STRENGTH)
         return Posterior(log_class, log_context, self.factors, self._additive)
+
+    def _blocks(self, embeddings: Tensor, log_weights: dict[int, Tensor], shown: bool = True) -> Blocks:
+        """Before any balancing, with the scores of every class or subclass in every context."""
+        with progress(len(embeddings), "Scoring", "images", shown) as bar:
+            for rows, scores in inference.score_blocks(embeddings, self.prompt_embeddings, self.clip.logit_scale):
+                known = {i: each[rows] for i, each in log_weights.items()}
+                found = self._block(embeddings[rows], self._pooled(scores), known)
+                yield rows, Posterior(*found, self.factors, self._additive), scores
+                bar.update(len(scores))
+
+    def _balanced_blocks(self, embeddings: Tensor, log_weights: dict[int, Tensor]) -> Blocks:
+        """After any balancing, with each class's similarity."""
+
+        def log_classes() -> Iterator[Tensor]:
+            return (posterior.log_class for _, posterior, _ in self._blocks(embeddings, log_weights, shown=False))
+
+        self._check_balanced(len(embeddings))
+        if self.balance:
+            held = list(log_classes()) if len(embeddings) * len(self.classes) <= HELD_TO_BALANCE else None
+            bias = refinements.balancing_bias(lambda: held or log_classes(), BALANCE_STRENGTH)
+        for rows, posterior, scores in self._blocks(embeddings, log_weights):
+            if self.balance:
+                posterior = replace(posterior, log_class=(posterior.log_class + bias).log_softmax(1))
+            nearest = scores.amax(2)
+            if max(self._subclass_counts) > 1:
+                nearest = torch.stack([kinds.amax(1) for kinds in nearest.split(self._subclass_counts, 1)], 1)
+            yield rows, posterior, nearest / self.clip.logit_scale
+
+    def _check_balanced(self, images: int) -> None:
+        if self.balance and images < FEWEST_BALANCED:
+            raise PclipError(f"Balancing needs {FEWEST_BALANCED} images or more in one call, not {images}.")
 
     def _block(self, embeddings: Tensor, scores: Tensor, log_weights: dict[int, Tensor]) -> tuple[Tensor, Tensor]:
         """log p(y|x) and log p̂(z|x). Truncation comes last, so that it cannot remove a value that the user fixed."""

@@ -6,12 +6,14 @@ import gc
 import io
 import os
 import sys
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from pclip.commands import images, storage, teaching
-from pclip.errors import PclipError
+from pclip.errors import PclipError, PclipWarning
 
 
 def _command(group: Any, name: str, run: Any, summary: str) -> argparse.ArgumentParser:
@@ -20,15 +22,33 @@ def _command(group: Any, name: str, run: Any, summary: str) -> argparse.Argument
     return command
 
 
+def _model(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--model", default="ViT-B-32", help="any open_clip name (default: %(default)s)")
+    command.add_argument(
+        "--pretrained", metavar="TAG|FILE", help="its weights (default: OpenAI's, or the only ones that it has)"
+    )
+    command.add_argument("--device", help="such as cpu or cuda:1 (default: a GPU if one works)")
+
+
+def _columns(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--columns", default="", metavar="IMAGE,LABEL[,GROUP]", help="a table's headers (default: path,label,group)"
+    )
+
+
 def _own_images(group: Any) -> None:
-    names = "comma-separated names, or a file of them"
-    factors = "built-in ones such as background,quality, or all, or a TOML file of your own"
-    descriptions = "TOML, with a list of captions or visual details for each class"
+    names = "comma-separated names, or a file that lists them or maps labels to them"
+    factors = "built-in ones such as background,quality, or all, or a file of your own"
+    descriptions = "a file with a list of captions or visual details for each class"
 
     classify = _command(group, "classify", images.classify, "label images, and infer their context")
     classify.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="image files, or folders of them")
     classify.add_argument("--classes", required=True, metavar="NAMES|FILE", help=names)
-    classify.add_argument("--factors", default="", metavar="NAMES|FILE", help=f"{factors} (default: none)")
+    classify.add_argument("--top", type=int, metavar="N", help="give the best N labels, with their similarities")
+    classify.add_argument("--probabilities", action="store_true", help="also give every class's probability")
+    classify.add_argument(
+        "--min-similarity", type=float, metavar="COSINE", help="leave the label empty under this, such as 0.25"
+    )
     classify.add_argument("--report", type=Path, metavar="FILE", help="also write a contact sheet, as one HTML file")
 
     evaluate = _command(group, "evaluate", images.evaluate, "compare methods on labelled images")
@@ -44,16 +64,19 @@ def _own_images(group: Any) -> None:
     evaluate.add_argument(
         "--source", choices=["bundle", "images"], default="bundle", help="images: your copy, even if the set is bundled"
     )
+    _columns(evaluate)
+    evaluate.add_argument("--predictions", type=Path, metavar="FILE", help="also write each image's, as .csv or .json")
+    evaluate.add_argument("--report", type=Path, metavar="FILE", help="also write the mistakes, as one HTML file")
 
     audit = _command(group, "audit", images.audit, "guess which classes will be hard, without labels")
     audit.add_argument("--classes", required=True, metavar="NAMES|FILE", help=names)
-    evidence = audit.add_mutually_exclusive_group()
-    evidence.add_argument("--descriptions", metavar="FILE", help=descriptions)
-    evidence.add_argument("--images", type=Path, metavar="FOLDER", help="unlabelled images, as many of each class")
+    audit.add_argument("--images", type=Path, metavar="FOLDER", help="unlabelled images, as many of each class")
 
-    classify.add_argument("--template", help="default: OpenAI's 80, or with factors 'a photo of a {class}.'")
+    for command in classify, audit:
+        command.add_argument("--factors", default="", metavar="NAMES|FILE", help=f"{factors} (default: none)")
+        command.add_argument("--template", help="default: OpenAI's 80, or with factors 'a photo of a {class}.'")
     evaluate.add_argument("--template", help="default: the paper's for the set, or 'a photo of a {class}.'")
-    for command in classify, evaluate:
+    for command in classify, evaluate, audit:
         command.add_argument("--temperature", type=float, default=1.0, help="softens the inferred context (default: 1)")
         command.add_argument(
             "--method",
@@ -63,12 +86,11 @@ def _own_images(group: Any) -> None:
         )
         more = command.add_argument_group("refinements")
         more.add_argument("--descriptions", metavar="FILE", help=descriptions)
-        more.add_argument("--subclasses", metavar="FILE", help="TOML, with the kinds that make up any class")
+        more.add_argument("--subclasses", metavar="FILE", help="a file with the kinds that make up any class")
         more.add_argument("--ignore", metavar="NAMES|FILE", help="things whose differences must not count: forest,lake")
         more.add_argument("--crops", type=int, choices=[1, 2, 3, 4], default=1, help="views of an image to average")
         more.add_argument("--balance", action="store_true", help="for many images, of about equally common classes")
-    for command in classify, evaluate, audit:
-        command.add_argument("--model", default="ViT-B-32", help="default: %(default)s")
+        _model(command)
         command.add_argument(
             "--precision", help="float32, bfloat16 or float16; or int8, which is faster on some x86 CPUs and less exact"
         )
@@ -98,7 +120,8 @@ def parser() -> argparse.ArgumentParser:
         group, "embed", storage.embed, "encode your copy of a data set into the cache; resumes if stopped"
     )
     command.add_argument("dataset", metavar="DATASET", help="imagenet, pacs-sketch, ..., or your own folder or table")
-    command.add_argument("--model", default="ViT-B-32", help="default: %(default)s")
+    _model(command)
+    _columns(command)
     command.add_argument("--split", help="default: the one that the book evaluates")
     command.add_argument(
         "--preprocessing", default="clip", help="clip (the default), a crop such as padded, or authors-waterbirds"
@@ -146,11 +169,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")  # or each retry of a download is a line of its own
-    if isinstance(sys.stdout, io.TextIOWrapper):  # whatever the terminal's code page, any name can be written
-        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
+    _prepare_output()
     try:
         try:
-            args.run(args)
+            with _plain_warnings():
+                args.run(args)
         finally:
             sys.stdout.flush()
     except (PclipError, OSError) as error:
@@ -162,6 +185,32 @@ def main(argv: Sequence[str] | None = None) -> int:
         print("pclip: interrupted. What was encoded is in the cache.", file=sys.stderr)
         return 130
     return 0
+
+
+def _prepare_output() -> None:
+    if not isinstance(sys.stdout, io.TextIOWrapper):
+        return
+    if sys.stdout is sys.__stdout__ and sys.stdout.write_through:  # unbuffered text drops the rest of a partial write
+        sys.stdout = io.TextIOWrapper(open(sys.stdout.fileno(), "wb", closefd=False), line_buffering=True)  # noqa: SIM115
+    # Whatever the terminal's code page, any name can be written.
+    sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
+
+
+@contextmanager
+def _plain_warnings() -> Iterator[None]:
+    """Ours are one line each, said once."""
+    usual, said = warnings.showwarning, set()
+
+    def show(message: Warning | str, category: type[Warning], *where: Any) -> None:
+        if not issubclass(category, PclipWarning):
+            usual(message, category, *where)
+        elif str(message) not in said:
+            said.add(str(message))
+            print(f"pclip: {message}", file=sys.stderr)
+
+    with warnings.catch_warnings():
+        warnings.showwarning = show  # type: ignore[assignment]
+        yield
 
 
 def _drop_unwritable_output() -> None:

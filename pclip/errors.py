@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from textwrap import shorten
 
 
 class PclipError(ValueError):
@@ -10,6 +11,15 @@ class PclipError(ValueError):
 
 class NotAtHand(PclipError):
     """A data set or an optional package that the user has not got. The message says how to get it."""
+
+
+class PclipWarning(UserWarning):
+    """The work goes on, but its user should know."""
+
+
+def cause(error: BaseException) -> str:
+    """Another library's message as one short line."""
+    return shorten(str(error), 300, placeholder=" ...").rstrip(".") or type(error).__name__
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> PclipError:

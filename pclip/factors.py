@@ -13,6 +13,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from textwrap import shorten
+from typing import Any
 
 from pclip.errors import PclipError, unknown
 
@@ -21,14 +22,20 @@ SINGLE_TEMPLATE = "a photo of a {class}."
 MAX_PROMPTS = 5_000_000  # four times the paper's largest row, and 10 GB of embeddings
 UNSPECIFIED = "unspecified"  # names the value whose only description is empty
 
+Classes = Iterable[str] | Mapping[Any, str]
+"""Names, or a mapping from labels to names."""
+
 
 def repeated(names: Iterable[str]) -> list[str]:
     """The names that occur more than once, ignoring case as CLIP does."""
     return [name for name, count in Counter(name.casefold() for name in names).items() if count > 1]
 
 
-def class_names(classes: Iterable[str], allow_duplicates: bool = False) -> list[str]:
-    """Two or more distinct names, trimmed."""
+def class_names(classes: Classes, allow_duplicates: bool = False) -> list[str]:
+    """Two or more distinct names, trimmed. A mapping gives them as its values, and labels may share one."""
+    if isinstance(classes, Mapping):
+        spellings = {str(name).strip().casefold(): name for name in reversed(list(classes.values()))}
+        classes = [spellings[key] for key in dict.fromkeys(str(name).strip().casefold() for name in classes.values())]
     names = [classes] if isinstance(classes, str) else list(classes)
     if len(names) < 2 or not all(isinstance(name, str) and name.strip() for name in names):
         raise PclipError(f"Give two or more class names, none of them empty, and not {shorten(repr(names), 80)}.")

@@ -2,11 +2,13 @@
 
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import platformdirs
+
+from pclip.errors import PclipError
 
 _PACKAGE = Path(__file__).resolve().parent
 PROJECT = _PACKAGE / "_project" if (_PACKAGE / "_project").is_dir() else _PACKAGE.parent  # a wheel, or a checkout
@@ -33,3 +35,12 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def write_text(path: Path, parts: Iterable[str]) -> None:
+    """Write a command's result in UTF-8, whole or not at all."""
+    try:
+        with replacing(path) as scratch, scratch.open("w", encoding="utf-8", errors="backslashreplace") as file:
+            file.writelines(parts)
+    except OSError as error:
+        raise PclipError(f"Cannot write {path}: {error.strerror}.") from error

@@ -1,9 +1,24 @@
 """Progress on standard error, shown only once a job has proved slow."""
 
 import sys
-from collections.abc import Iterable
+import time
+from collections.abc import Iterable, Iterator, Sized
+from typing import Any, TypeVar
 
 from tqdm import tqdm
+
+Batch = TypeVar("Batch", bound=tuple[Sized, Any])
+WORTH_A_FORECAST = 60  # seconds
+
+
+def forecast(batches: Iterable[Batch], total: int, what: str) -> Iterator[Batch]:
+    """Batches of rows and their results. If the first shows that the `total` will be slow, it says how slow."""
+    start = time.monotonic()
+    for number, batch in enumerate(batches):
+        if not number and (seconds := (time.monotonic() - start) * total / len(batch[0])) > WORTH_A_FORECAST:
+            length = f"{seconds / 3600:.1f} hours" if seconds > 7200 else f"{max(2, round(seconds / 60))} minutes"
+            tqdm.write(f"{total:,} {what} will take about {length} here.", sys.stderr)
+        yield batch
 
 
 def progress(total: int, description: str, unit: str, shown: bool = True, items: Iterable | None = None) -> tqdm:

@@ -52,14 +52,16 @@ class Prompts:
         """From each name's templates. Long names go first, so that a prompt which is too long fails early."""
         embeddings = torch.empty(len(names), len(self.contexts), self.clip.width)
         order = sorted(range(len(names)), key=lambda i: -len(names[i]))
-        step = max(1, PROMPTS_AT_ONCE // prompts_a_class(max(templates, key=len), *self._compositions))
+        most = prompts_a_class(max(templates, key=len), *self._compositions)
+        step = max(1, PROMPTS_AT_ONCE // most)
         with progress(len(names), "Classes", "classes", shown=len(names) > step) as bar:
             for start in range(0, len(names), step):
                 rows = order[start : start + step]
                 groups = [
                     each for i in rows for some in self._compositions for each in prompts(templates[i], names[i], some)
                 ]
-                encoded = self.clip.encode_text([text for group in groups for text in group])
+                later = most * len(order[start + step :])
+                encoded = self.clip.encode_text([text for group in groups for text in group], later)
                 means = inference.mean_embeddings(encoded, [len(group) for group in groups])
                 embeddings[rows] = means.unflatten(0, (len(rows), -1))
                 bar.update(len(rows))

@@ -4,7 +4,7 @@ Shapes and scores are as in `pclip.inference`.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import torch
 from torch import Tensor
@@ -49,8 +49,15 @@ def log_balanced(scores: Tensor, strength: float) -> Tensor:
     At strength 1 this is Sinkhorn's scaling, and the shares tend to be equal. At 0.5, a class's bias is minus the log
     of the share that it ends with. At 0 nothing changes.
     """
-    log_class, bias = scores.log_softmax(1), torch.zeros(scores.shape[1])
+    return (scores + balancing_bias(lambda: [scores], strength)).log_softmax(1)
+
+
+def balancing_bias(blocks: Callable[[], Iterable[Tensor]], strength: float) -> Tensor:
+    """The bias of `log_balanced`, [Y], from a function that gives the scores again for each round, in blocks."""
+    bias = torch.zeros(())
     for _ in range(BALANCING_ROUNDS):
-        bias = strength * (bias - log_class.logsumexp(0))
-        log_class = (scores + bias).log_softmax(1)
-    return log_class
+        log_shares = torch.tensor(-math.inf)
+        for scores in blocks():
+            log_shares = log_shares.logaddexp((scores + bias).log_softmax(1).logsumexp(0))
+        bias = strength * (bias - log_shares)
+    return bias

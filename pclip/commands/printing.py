@@ -23,7 +23,7 @@ def show(table: Any, form: str, classes: Sequence[str] = ()) -> None:
 @contextmanager
 def collecting_bad_images() -> Iterator[list[Any]]:
     """A list for their errors. They are named at the end, where they will be seen, and the command then fails."""
-    from pclip.encode.files import prepare_pillow
+    from pclip.encode.files import BadFolder, prepare_pillow
     from pclip.report.output import printable
 
     prepare_pillow()
@@ -34,4 +34,5 @@ def collecting_bad_images() -> Iterator[list[Any]]:
         for error in bad:
             print(f"pclip: {printable(str(error))}", file=sys.stderr)
     if bad:
-        raise PclipError(f"{len(bad):,} of the images {'was' if len(bad) == 1 else 'were'} left out.")
+        things = "images or folders" if any(isinstance(error, BadFolder) for error in bad) else "images"
+        raise PclipError(f"{len(bad):,} of the {things} {'was' if len(bad) == 1 else 'were'} left out.")

@@ -4,12 +4,15 @@ import argparse
 
 
 def embed(args: argparse.Namespace) -> None:
+    from pclip.commands.images import model_of
+    from pclip.datasets.names import split_names
     from pclip.encode.files import prepare_pillow
     from pclip.study.embeddings import encode_split, key_for
 
     prepare_pillow()
-    key = key_for(args.dataset, args.split, args.model, args.preprocessing, args.transform)
-    count = len(encode_split(key, args.export, args.images, args.scheduler).embeddings)
+    key = key_for(args.dataset, args.split, model_of(args), args.preprocessing, args.transform)
+    embedded = encode_split(key, args.export, args.images, args.scheduler, args.device, split_names(args.columns))
+    count = len(embedded.embeddings)
     where = f"the cache and in {key.path}" if args.export else "the cache"
     print(f"{count:,} images of {key.dataset} {key.split} are in {where}")
 
@@ -42,4 +45,5 @@ def cache(args: argparse.Namespace) -> None:
         store.clear()
     for kind, count, size in store.contents():
         print(f"{count:>11,}  {size / 1e6:9.1f} MB  {kind}")
-    print(f"{store.path}: {store.path.stat().st_size / 1e6:,.1f} MB of at most {store.limit / 1e6:,.0f} MB")
+    size = store.path.stat().st_size if store.path.exists() else 0
+    print(f"{store.path}: {size / 1e6:,.1f} MB of at most {store.limit / 1e6:,.0f} MB")

@@ -22,6 +22,7 @@ SOURCE = Source(
             "sha256:0c685df5597a8b24909f6a7c9db6d11e008733779a671760afef78feb49bf081"
         )
     },
+    beside=("attributes.txt",),
 )
 
 
@@ -67,7 +68,9 @@ def read(folder: Path, split: str) -> Labels:
 
 def attribute_descriptions(count: int = 12, seed: int = 0) -> dict[str, list[str]]:
     """For each species, `count` descriptions that each name three of its eight strongest colour attributes."""
-    names = annotation("attributes/attributes.txt")[1].str.extract(r"has_(.+)_color::(.+)")
+    places = "attributes.txt", "attributes/attributes.txt", "../attributes.txt"  # the last is the archive's own
+    names = annotation(next((place for place in places if (SOURCE.path / place).exists()), places[0]))[1]
+    names = names.str.extract(r"has_(.+)_color::(.+)")
     strengths = annotation("attributes/class_attribute_labels_continuous.txt", None).to_numpy()
     coloured = names[0].notna().to_numpy()
     parts = names[0][coloured].replace({"primary": "plumage", "wing": "wings", "leg": "legs", "eye": "eyes"})

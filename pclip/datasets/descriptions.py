@@ -1,10 +1,10 @@
-"""More text about classes: TOML files with a list of descriptions, or of subclasses, for each class."""
+"""More text about classes: files with a list of descriptions, or of subclasses, for each class."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from pclip.datasets.labels import name_key
-from pclip.datasets.vocabularies import read_toml
+from pclip.datasets.vocabularies import read_entries
+from pclip.datasets.words import name_key
 from pclip.errors import PclipError, unknown
 from pclip.factors import repeated
 from pclip.paths import DATA
@@ -49,7 +49,7 @@ def subclasses_of(subclasses: Mapping[str, Sequence[str]], classes: Sequence[str
 
 def _read(source: str | Path, kind: str) -> dict[str, list[str]]:
     built_in = {path.stem.removeprefix("cub-"): path for path in sorted((DATA / kind).glob("*.toml"))}
-    path, entries = read_toml(source, built_in, f"set of {kind}", EXAMPLES[kind])
+    path, entries = read_entries(source, built_in, f"set of {kind}", EXAMPLES[kind])
     if not entries:
         raise PclipError(f"{path} has no {kind}. Write lines like {EXAMPLES[kind]}.")
     return _checked(entries, kind, f"{path}: ")

@@ -45,6 +45,9 @@ def download(dataset: str) -> Path:
                 f"{archives[-1]} should hold {wanted} images under {unpacked.relative_to(scratch)}, and has {count:,}. "
                 "Delete it to download it again."
             )
+        for name in source.beside:
+            if (extra := Path(scratch, name)).exists():
+                extra.rename(unpacked / name)
         target.parent.mkdir(exist_ok=True)
         if target.is_dir():
             target.rmdir()  # it is empty

@@ -1,7 +1,6 @@
 """`Labels`, which every reader returns, and the commonest layout: a folder for each class."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,13 +24,8 @@ class Labels:
 
 
 def class_name(folder: str) -> str:
-    """A folder's name as words: `001.Laysan_Albatross` is `Laysan Albatross`."""
+    """A named set's folder as its published class: `001.Laysan_Albatross` is `Laysan Albatross`."""
     return " ".join(re.sub(r"^\d+\.(?=[^\W\d])", "", folder).replace("_", " ").split())
-
-
-def name_key(name: str) -> str:
-    """Names with one key are one class or group. macOS spells an accent in two characters."""
-    return unicodedata.normalize("NFC", class_name(name)).casefold()
 
 
 def image_files(folder: Path, within: str) -> list[Path]:

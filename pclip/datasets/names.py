@@ -1,17 +1,32 @@
-"""Lists of names, typed on the command line or kept in a file."""
+"""Lists of names and of classes, typed on the command line or kept in a file."""
 
-import json
 import os
 import re
 from pathlib import Path
 
-from pclip.datasets.sheets import HEADER_WITHIN, SEPARATORS, heading, read_table, read_text, rows_of
+from pclip.datasets.sheets import (
+    HEADER_WITHIN,
+    SEPARATORS,
+    STRUCTURED,
+    heading,
+    read_structured,
+    read_table,
+    read_text,
+    rows_of,
+)
+from pclip.datasets.words import id_key, named_labels, words
 from pclip.errors import PclipError
+from pclip.factors import class_names
+
+Listed = list[str] | dict[str, str]
+"""Names, or names by label."""
 
 CLASS_HEADERS = ("class name", "class names", "class", "classes")
+ID_HEADERS = ("label", "folder", "id", "class id", "wnid", "index", "class")
+NAMES_UNDER = ("names", "id2label", "classes", "labels")  # in a detector's or a model's configuration
 OTHER_HEADERS = ("name", "names", "label", "labels", "category", "categories", "species")  # or classes themselves
 TITLE = re.compile(r"\b(classes|labels|categories|class (names|list))\b|:$", re.IGNORECASE)
-FILE_SUFFIXES = (".txt", ".csv", ".tsv", ".json", ".toml", ".xlsx", ".xls")
+FILE_SUFFIXES = (".txt", ".csv", ".tsv", ".xlsx", ".xls", *STRUCTURED)
 SAY_CLASS = "Begin the file with a line that says class, and put only names under it."
 
 
@@ -21,21 +36,45 @@ def split_names(given: str) -> list[str]:
 
 
 def read_names(given: str) -> list[str]:
-    """The names in a file, or in a comma-separated list."""
+    """The names in a file, or in a comma-separated list, as they are written."""
+    listed = _read(given)
+    return list(listed.values()) if isinstance(listed, dict) else listed
+
+
+def read_classes(given: str | Path) -> dict[str, str]:
+    """The words for each label of a class list, or of a mapping from labels to names."""
+    listed = _read(str(given))
+    if isinstance(listed, dict):
+        classes = {label: words(name) or name for label, name in listed.items()}
+    else:
+        classes = named_labels(class_names(listed))
+    class_names(classes)
+    return classes
+
+
+def _read(given: str) -> Listed:
     path = Path(os.path.expanduser(given))  # noqa: PTH111, as Path's own fails on a name such as ~x
     if not os.path.exists(path) or path.is_dir():  # noqa: PTH110, as Path's own fails on a long list
         if "," not in given and path.suffix.lower() in FILE_SUFFIXES:
             raise PclipError(f"There is no file {given}.")
         return split_names(given)
-    if path.suffix.lower() not in (".json", ".toml"):
-        return _names_in(path)
-    try:
-        names = json.loads(read_text(path))
-    except json.JSONDecodeError:
-        names = None
-    if not (isinstance(names, list) and all(isinstance(name, str) for name in names)):
-        raise PclipError(f'{path} is no list of names. Put one on each line of a .txt file, or write ["cat", "dog"].')
-    return names
+    return _structured(path) if path.suffix.lower() in STRUCTURED else _names_in(path)
+
+
+def _structured(path: Path) -> Listed:
+    """A list or a mapping, alone or in a configuration, where a list's labels count from 0."""
+    found = read_structured(path)
+    if isinstance(found, dict):
+        found = next((found[key] for key in NAMES_UNDER if isinstance(found.get(key), list | dict)), found)
+        found = {str(i): name for i, name in enumerate(found)} if isinstance(found, list) else found
+    if isinstance(found, dict) and all(str(n).isdecimal() and not name.isdecimal() for name, n in found.items()):
+        found = {str(number): name for name, number in found.items()}  # as torchvision's class_to_idx has them
+    names = found.values() if isinstance(found, dict) else found
+    if not (isinstance(found, list | dict) and all(isinstance(name, str) for name in names)):
+        raise PclipError(
+            f'{path} is no list of names. Write ["cat", "dog"], or map labels to names: {{"1": "cat", "2": "dog"}}.'
+        )
+    return found
 
 
 def _cells(line: str, path: Path) -> list[str]:
@@ -44,15 +83,19 @@ def _cells(line: str, path: Path) -> list[str]:
     return next((row for row in splits if len(row) > 1), [line])
 
 
-def _names_in(path: Path) -> list[str]:
+def _names_in(path: Path) -> Listed:
     """A file has a name on each line, or all on one line, or a column that is headed `class`."""
     trimmed = [line.strip(f"{SEPARATORS} \xa0") for line in read_text(path).split("\n")]
-    kept = [i for i, line in enumerate(trimmed) if line and not line.lower().startswith(("# ", "sep=", "```"))]
+    kept = [i for i, line in enumerate(trimmed) if line and not line.lower().startswith(("# ", "sep="))]
     lines, after_gap = [trimmed[i] for i in kept], [i > 0 and not trimmed[i - 1] for i in kept]
-    for i, line in enumerate(lines[:HEADER_WITHIN] if len(lines) > 1 else []):
+    for i, line in enumerate(lines[:HEADER_WITHIN]):
         headings = [heading(cell) for cell in _cells(line, path)]
-        if (known := [name for name in CLASS_HEADERS + OTHER_HEADERS if name in headings]) and len(headings) > 1:
-            return _column(path, known)
+        if (known := [name for name in CLASS_HEADERS + OTHER_HEADERS if name in headings]) and len(lines) == 1:
+            if headings[0] in (*known, *ID_HEADERS):
+                raise PclipError(f"{path} has a header, {line!r}, and no names under it.")
+            break
+        if known and len(headings) > 1:
+            return _columns(path, known)
         if known and (
             i == 0 or (known[0] in CLASS_HEADERS and (i == 1 or after_gap[i])) or (i < 3 and TITLE.search(lines[0]))
         ):
@@ -75,11 +118,18 @@ def _looks_unlike(first: str, others: list[str]) -> bool:
     )
 
 
-def _column(path: Path, headers: list[str]) -> list[str]:
-    """The first of these columns that holds words. In `label,name` the first is often a number."""
-    rows = [row for _, row in read_table(path, headers)]
-    columns = [[row[header] for row in rows if row[header]] for header in headers]
-    return next((names for names in columns if not "".join(names).isdigit()), columns[0])
+def _columns(path: Path, headers: list[str]) -> Listed:
+    """The first of these columns that holds words, by label if another column has a different one for each row."""
+    rows = [row for _, row in read_table(path, headers, ID_HEADERS)]
+    if not rows:
+        raise PclipError(f"{path} has a header, and no names under it.")
+    headers = sorted(headers, key=lambda header: "name" not in header)
+    worded = next((header for header in headers if any(words(row[header]) for row in rows)), headers[0])
+    rows = [row for row in rows if row[worded]]
+    for header in ID_HEADERS:
+        if header != worded and len({id_key(row[header]) for row in rows if row.get(header)}) == len(rows):
+            return {row[header]: row[worded] for row in rows}
+    return [row[worded] for row in rows]
 
 
 def _one_name(line: str, path: Path, separators: str) -> str:
@@ -88,6 +138,6 @@ def _one_name(line: str, path: Path, separators: str) -> str:
         return line[1:-1].replace('""', '"').strip()
     if line[0] == '"' and line.count('"') % 2:
         raise PclipError(f"{path} has a quotation mark left open, in {line!r}. Keep each name on one line.")
-    if set(line) & set(separators):
+    if set(line) & set(separators) and not re.fullmatch(r"n?\d+\t[^\t]+", line):
         raise PclipError(f"{path} has several columns, as in {line!r}. Give the one with the names the header class.")
     return line

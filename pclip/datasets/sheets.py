@@ -1,14 +1,30 @@
-"""Tables, as people type them and as Excel and Notepad save them."""
+"""Users' text files: JSON, TOML and YAML, and tables as people type them and as Excel saves them."""
 
 import csv
 import io
-from collections.abc import Iterator, Sequence
+import json
+import re
+import tomllib
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
+from typing import Any
+
+import yaml
 
 from pclip.errors import PclipError
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 50  # rows, for a title and notes above it
+STRUCTURED: dict[str, Callable[[str], Any]] = {
+    ".json": json.loads,
+    ".toml": tomllib.loads,
+    **dict.fromkeys([".yaml", ".yml"], partial(yaml.load, Loader=yaml.BaseLoader)),  # all text, so `no` stays a name
+}
+
+
+class NoHeader(PclipError):
+    """No row of a table names the columns that are needed."""
 
 
 def read_text(path: Path) -> str:
@@ -20,7 +36,16 @@ def read_text(path: Path) -> str:
         text = "\0"
     if "\0" in text:
         raise PclipError(f'{path} is not UTF-8 text. Save it as UTF-8, which in Excel is "CSV UTF-8".')
-    return text
+    return re.sub(r"(?m)^```.*$", "", text)  # the fences round a block that was copied from Markdown
+
+
+def read_structured(path: Path) -> Any:
+    """What a file holds, in the format that its extension names, or else in TOML."""
+    suffix, text = path.suffix.lower() if path.suffix.lower() in STRUCTURED else ".toml", read_text(path)
+    try:
+        return STRUCTURED[suffix](text)
+    except (ValueError, RecursionError, yaml.YAMLError) as error:
+        raise PclipError(f"{path} must be UTF-8 {suffix[1:].upper()}: {' '.join(str(error).split())}") from error
 
 
 def rows_of(text: str, separator: str, source: object) -> Iterator[tuple[int, list[str]]]:
@@ -56,7 +81,7 @@ def read_table(path: Path, columns: Sequence[str], optional: Sequence[str] = ())
                     for line, row in rows
                     if list(map(heading, row)) != header
                 ]
-    raise PclipError(f"{path} needs a header row that names {' and '.join(columns)}.")
+    raise NoHeader(f"{path} needs a header row that names {' and '.join(columns)}.")
 
 
 def _named(row: list[str], places: dict[str, int], width: int, where: str) -> dict[str, str]:

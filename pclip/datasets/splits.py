@@ -2,12 +2,13 @@
 
 import hashlib
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from pclip.datasets.labels import Labels
-from pclip.datasets.own import read_own
+from pclip.datasets.own import list_own
 from pclip.datasets.registry import DATASETS, Prompting, named
 from pclip.errors import NotAtHand, PclipError, unknown
 from pclip.paths import data_root
@@ -57,10 +58,19 @@ def sample_rows(dataset: str, files: np.ndarray, size: int | None) -> np.ndarray
     return np.sort(np.argsort([hashlib.sha256(file.encode()).hexdigest() for file in files])[:size])
 
 
-def open_split(dataset: str, split: str) -> tuple[Path, Labels]:
-    """The folder of the user's copy, and the labels of one split."""
+def check_columns(split: str, columns: Sequence[str]) -> None:
+    if columns and split != OWN:
+        raise PclipError("Columns are for a table of your own, and not for a named set.")
+
+
+def open_split(dataset: str, split: str, columns: Sequence[str] = ()) -> tuple[Path, Labels]:
+    """The folder of the user's copy, and the labels of one split. The user's own labels are left as they stand."""
+    check_columns(split, columns)
     if split == OWN:
-        return read_own(Path(dataset).expanduser())
+        own, rows, _ = list_own(Path(dataset).expanduser(), columns)
+        files, names, groups = map(np.array, zip(*rows, strict=True))
+        classes, indices = np.unique(names, return_inverse=True)
+        return own, Labels(tuple(classes.tolist()), files, indices, groups)
     entry = named(dataset)
     if split not in entry.splits:
         raise unknown(f"split of {dataset}:", split, entry.splits)

@@ -9,48 +9,73 @@ from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
 from importlib.util import find_spec
-from pathlib import Path
 
 import numpy as np
 import torch
-from PIL import Image
+from PIL import Image, ImageOps
 from torchvision import transforms
 from torchvision.transforms import functional as F
 
 from pclip.errors import NotAtHand, unknown
 
+# Part of the cache's key for altered images. Give it any new value whenever a change here moves a pixel.
+VERSION = "5aea2be63bba0d7b3c4c9bc5b09504462e890b863e4cfdcab280ac0d630f0fb4"
 SIZE = 224
 MEAN_COLOUR = (123, 117, 104)  # what CLIP's normalisation turns into zero
 ANGLES = (30, 60, 90, 120, 150)
 CORRUPTIONS = {"noise": "shot_noise", "snow": "snow", "frost": "frost", "fog": "fog", "jpeg": "jpeg_compression"}
 
-Alter = Callable[[Image.Image], Image.Image]
+
+@dataclass(frozen=True)
+class Frame:
+    """How a model fits a picture to its input, in open_clip's terms. The defaults are CLIP's."""
+
+    size: int = SIZE
+    resize_mode: str = "shortest"
+    interpolation: str = "bicubic"
+
+    def fit(self, image: Image.Image, size: int, interpolation: str) -> Image.Image:
+        """Scaled to `size` as the model would scale it, then cut to the model's own size."""
+        if self.resize_mode == "longest":
+            image = ImageOps.pad(image, (size, size), Image.Resampling[interpolation.upper()])
+        sides = [size, size] if self.resize_mode == "squash" else [size]
+        return F.center_crop(F.resize(image, sides, F.InterpolationMode(interpolation)), [self.size])
 
 
-def crop(image: Image.Image) -> Image.Image:
-    """CLIP's own resize and centre crop. Its preprocessing leaves the result as it is."""
-    return F.center_crop(F.resize(image, [SIZE], F.InterpolationMode.BICUBIC), [SIZE])
+CLIP_FRAME = Frame()
+
+Alter = Callable[[Image.Image, Frame], Image.Image]
 
 
-def after_crop(alter: Alter) -> Alter:
-    return lambda image: alter(crop(image))
+def crop(image: Image.Image, frame: Frame = CLIP_FRAME) -> Image.Image:
+    """The model's own resizing, which for CLIP ends in a centre crop. Its preprocessing leaves the result as it is."""
+    return frame.fit(image, frame.size, frame.interpolation)
 
 
-def corrupt(corruption: str, image: Image.Image) -> Image.Image:
-    """ImageNet-C's recipe at severity 5: resize to 256, crop, corrupt, and save as JPEG at quality 85."""
+def after_crop(alter: Callable[[Image.Image], Image.Image]) -> Alter:
+    return lambda image, frame: alter(crop(image, frame))
+
+
+def blur(image: Image.Image) -> Image.Image:
+    """With a kernel of 17 pixels in 224, and the same share of a larger picture."""
+    return F.gaussian_blur(image, 2 * round(8 * image.width / SIZE) + 1)
+
+
+def corrupt(corruption: str, image: Image.Image, frame: Frame) -> Image.Image:
+    """ImageNet-C's recipe at severity 5: resize to 256 for an input of 224, crop, corrupt, and save as JPEG at 85."""
     import imagecorruptions
 
-    pixels = np.asarray(F.center_crop(F.resize(image, [256]), [SIZE]))
+    pixels = np.asarray(frame.fit(image, frame.size * 256 // SIZE, "bilinear"))
     saved = io.BytesIO()
     Image.fromarray(imagecorruptions.corrupt(pixels, 5, corruption)).save(saved, "JPEG", quality=85)
     return Image.open(saved)
 
 
-def tilt(degrees: int, image: Image.Image) -> Image.Image:
+def tilt(degrees: int, image: Image.Image, frame: Frame) -> Image.Image:
     """Turned counter-clockwise, and cut to the square that any angle fills, so that no blank corner gives it away."""
     side = min(image.size)
     turned = F.center_crop(image, [side]).rotate(degrees, Image.Resampling.BICUBIC)
-    return crop(F.center_crop(turned, [max(1, int(side / 2**0.5) - 2)]))
+    return crop(F.center_crop(turned, [max(1, int(side / 2**0.5) - 2)]), frame)
 
 
 ALTERATIONS: dict[str, Alter] = {
@@ -59,7 +84,7 @@ ALTERATIONS: dict[str, Alter] = {
     "elastic": after_crop(transforms.ElasticTransform(alpha=100.0, fill=MEAN_COLOUR)),
     "invert": after_crop(F.invert),
     "solarize": after_crop(partial(F.solarize, threshold=round(0.6 * 255))),
-    "blur": after_crop(partial(F.gaussian_blur, kernel_size=17)),
+    "blur": after_crop(blur),
     "grayscale": after_crop(partial(F.rgb_to_grayscale, num_output_channels=3)),
     "bright": after_crop(partial(F.adjust_brightness, brightness_factor=2)),
     **{name: partial(corrupt, corruption) for name, corruption in CORRUPTIONS.items()},
@@ -95,19 +120,18 @@ class Transform:
         if self.name in CORRUPTIONS and not find_spec("imagecorruptions"):
             raise NotAtHand(f"The transform {self.name} needs pclip's extra: pip install -e '.[corruptions]'")
 
-    def __call__(self, image: Image.Image) -> Image.Image:
-        """A 224 × 224 picture, from an RGB one of any size."""
+    def __call__(self, image: Image.Image, frame: Frame = CLIP_FRAME) -> Image.Image:
+        """A picture that fills the frame, from an RGB one of any size."""
         digest = hashlib.sha256(f"{self.seed} ".encode() + image.tobytes()).digest()
         with seeded(int.from_bytes(digest[:4])):
-            return ALTERATIONS[self.name](image)
+            return ALTERATIONS[self.name](image, frame)
 
     @property
     def libraries(self) -> tuple[str, ...]:
         """Those that decide the result, beyond the ones that every embedding depends on."""
         return ("numpy", "scipy", "imagecorruptions-imaug") if self.name in CORRUPTIONS else ()
 
-    @property
-    def identity(self) -> str:
+    def identity(self, frame: Frame = CLIP_FRAME) -> str:
         """All that decides the result, for the cache's key."""
-        code = hashlib.sha256(Path(__file__).read_bytes()).hexdigest()
-        return repr([self, code, [version(name) for name in self.libraries]])
+        framing = [] if frame == CLIP_FRAME else [frame]
+        return repr([self, VERSION, [version(name) for name in self.libraries], *framing])

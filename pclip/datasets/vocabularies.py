@@ -1,4 +1,4 @@
-"""Vocabularies: TOML files of factors. The built-in ones are in `data/vocabularies/`."""
+"""Vocabularies: files of factors. The built-in ones are in `data/vocabularies/`."""
 
 import tomllib
 from collections.abc import Iterable, Mapping
@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from pclip.datasets.names import read_names
+from pclip.datasets.sheets import STRUCTURED, read_structured
 from pclip.errors import PclipError, unknown
 from pclip.factors import Factor
 from pclip.paths import DATA
@@ -16,23 +17,22 @@ Factors = str | Factor | Iterable[str | Factor] | Mapping[str, Any] | None
 """Factors, names of built-in ones, or a mapping from names to factors or to their values."""
 
 
-def read_toml(source: str | Path, built_in: Mapping[str, Path], kind: str, example: str) -> tuple[Path, dict[str, Any]]:
+def read_entries(
+    source: str | Path, built_in: Mapping[str, Path], kind: str, example: str
+) -> tuple[Path, dict[str, Any]]:
     """The path and the entries of a built-in file, by name, or of the user's."""
     path = built_in.get(str(source), Path(source).expanduser())
     if not path.suffix and not path.exists():
         raise unknown(kind, source, built_in)
-    try:
-        return path, tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise PclipError(f"Cannot read the {kind} {path}: {error.strerror}.") from error
-    except ValueError as error:
-        raise PclipError(f"{path} must be UTF-8 TOML, with lines like {example}: {error}") from error
+    if not isinstance(entries := read_structured(path), dict):
+        raise PclipError(f"{path} must give each name a list, as the TOML line {example} does.")
+    return path, entries
 
 
 def read_vocabulary(source: str | Path = "general", only: Iterable[str] = ()) -> dict[str, Factor]:
-    """The factors of a built-in vocabulary, or of a TOML file, by name: all of them, or `only` some."""
+    """The factors of a built-in vocabulary, or of a file, by name: all of them, or `only` some."""
     built_in = {path.stem: path for path in sorted(BUILT_IN.glob("*.toml"))}
-    path, entries = read_toml(source, built_in, "vocabulary", 'light = ["", "dark"]')
+    path, entries = read_entries(source, built_in, "vocabulary", 'light = ["", "dark"]')
     if not entries:
         raise PclipError(f"The vocabulary {path} has no factors.")
     spellings, wanted = {name.casefold(): name for name in entries}, [str(name).strip() for name in only]
@@ -55,8 +55,9 @@ def ignored(dataset: str) -> list[str]:
 
 
 def read_factors(given: str, own: Mapping[str, Factor] | None = None) -> list[Factor]:
-    """All of a TOML vocabulary's factors, or the ones that a list or a file names."""
-    if given.lower().endswith(".toml"):
+    """All of a vocabulary file's factors, or the ones that a list or a file names."""
+    path = Path(given)
+    if path.suffix.lower() in STRUCTURED and isinstance(read_structured(path.expanduser()), dict):
         return list(read_vocabulary(given).values())
     return resolve_factors(read_names(given), own)
 

@@ -1,4 +1,4 @@
-"""The container of everything that the project stores in `data/`: named arrays and a JSON header in one `.npz`.
+"""The container of everything that the project stores: named arrays and a JSON header in one `.npz`.
 
 NumPy alone opens it, nothing in it is pickled, and the zip format checksums every member.
 """
@@ -15,12 +15,17 @@ from pclip.errors import PclipError
 from pclip.paths import replacing
 
 
+def _number(value: Any) -> Any:
+    """NumPy's numbers, which JSON does not know."""
+    return np.asarray(value).item()
+
+
 def write_archive(path: Path, kind: str, version: int, header: dict[str, Any], arrays: dict[str, Any]) -> None:
     """Write the file in one step."""
-    text = json.dumps({"format": kind, "version": version, **header})
-    with replacing(path) as scratch:
+    text = json.dumps({"format": kind, "version": version, **header}, default=_number)
+    with replacing(path) as scratch, scratch.open("wb") as file:
         # The header goes last, so that damage which cuts the list of members short is noticed.
-        np.savez_compressed(scratch, allow_pickle=False, **arrays, header=np.array(text))
+        np.savez_compressed(file, allow_pickle=False, **arrays, header=np.array(text))
 
 
 def read_archive(path: Path, kind: str, version: int) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
@@ -30,7 +35,7 @@ def read_archive(path: Path, kind: str, version: int) -> tuple[dict[str, Any], d
             arrays = dict(np.load(file, allow_pickle=False))
         header = json.loads(arrays.pop("header").item())
         found = header.pop("format"), header.pop("version")
-    except (OSError, EOFError, ValueError, KeyError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+    except (OSError, EOFError, ValueError, KeyError, TypeError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
         raise PclipError(
             f"{path} is damaged ({error}). Restore it from git, or delete it and make it again."
         ) from error

@@ -7,6 +7,7 @@ far larger than the rest, so one scale for each row would waste most of the leve
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import numpy as np
 import torch
@@ -32,7 +33,7 @@ class Key:
 
     @property
     def path(self) -> Path:
-        name = f"{self.split}_{self.model}_{self.preprocessing}_{self.transform}.npz"
+        name = f"{self.split}_{quote(self.model, safe='+')}_{self.preprocessing}_{self.transform}.npz"
         return paths.DATA / "embeddings" / self.dataset / name
 
 

@@ -27,6 +27,9 @@ SCHEMA = """
     CREATE INDEX IF NOT EXISTS by_use ON entries (used);
 """
 KEYS_A_QUERY = 900
+ELSEWHERE = "You can set PCLIP_CACHE to another folder."
+# Our statements are fixed, so a plain error or a broken constraint means that the schema is not the one we wrote.
+DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT)
 
 
 def configured_limit() -> int:
@@ -54,6 +57,11 @@ def _bytes_in_use(db: sqlite3.Connection) -> int:
     return (pages - free) * size
 
 
+def _is_damage(error: Exception) -> bool:
+    """An error without a code is Python's, for text in the file that is not UTF-8."""
+    return not isinstance(error, OSError) and getattr(error, "sqlite_errorcode", DAMAGED[0]) & 0xFF in DAMAGED
+
+
 class Cache:
     """Bytes by key. The caller's key must cover everything that decides the value."""
 
@@ -76,10 +84,16 @@ class Cache:
                             aged.append((now, key))
                     else:
                         damaged.append((key,))
-            if damaged:
-                db.executemany("DELETE FROM entries WHERE key = ?", damaged)
-            if aged:
-                db.executemany("UPDATE entries SET used = ? WHERE key = ?", aged)
+            try:
+                if damaged:
+                    db.executemany("DELETE FROM entries WHERE key = ?", damaged)
+                if aged:
+                    db.executemany("UPDATE entries SET used = ? WHERE key = ?", aged)
+                db.commit()
+            except sqlite3.OperationalError as error:  # a cache that is read-only, or on a full disk, can still be read
+                if _is_damage(error):
+                    raise
+                db.rollback()
             return found
 
         return self._transact(select)
@@ -100,11 +114,21 @@ class Cache:
     def contents(self) -> list[tuple[str, int, int]]:
         """Each kind of entry, with its count and its values' bytes."""
         query = "SELECT kind, count(*), sum(length(value)) FROM entries GROUP BY kind"
-        return self._transact(lambda db: db.execute(query).fetchall())
+        return self._transact(lambda db: db.execute(query).fetchall()) if self.path.exists() else []
 
     def clear(self) -> None:
         """Drop every entry and give the space back. Other processes carry on, and other files are left alone."""
-        self._transact(lambda db: db.executescript("DELETE FROM entries; VACUUM;"))
+        try:
+            self._transact(lambda db: db.executescript("DELETE FROM entries; VACUUM;"))
+        except PclipError:  # that needs room for a journal, which a full disk has not got
+            self._discard()
+
+    def _discard(self) -> None:
+        try:
+            for path in self.path, self.path.with_name(f"{self.path.name}-journal"):
+                path.unlink(missing_ok=True)
+        except OSError as error:
+            raise PclipError(f"Cannot remove the cache {self.path}: {error.strerror}. {ELSEWHERE}") from error
 
     def _transact(self, work: Callable[[sqlite3.Connection], T], retry: bool = True) -> T:
         """Run `work` as one transaction. A file that is damaged as a whole is started again."""
@@ -113,11 +137,9 @@ class Cache:
             with closing(sqlite3.connect(self.path, timeout=600)) as db, db:
                 db.executescript(SCHEMA)
                 return work(db)
-        except (OSError, sqlite3.Error) as error:
-            if retry and getattr(error, "sqlite_errorname", "").startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
-                self.path.unlink(missing_ok=True)
+        except (OSError, sqlite3.Error, UnicodeDecodeError) as error:
+            if retry and _is_damage(error):
+                self._discard()
                 return self._transact(work, retry=False)
-            raise PclipError(
-                f"Cannot use the cache in {self.path.parent}: {error}. Free some space, or set PCLIP_CACHE to "
-                "another folder."
-            ) from error
+            full = " Free some space." if "full" in str(error) or "space" in str(error) else ""
+            raise PclipError(f"Cannot use the cache in {self.path.parent}: {error}.{full} {ELSEWHERE}") from error

@@ -1,6 +1,7 @@
 """`load` and `Clip`: a model whose two encoders run on the tuned towers, behind the cache."""
 
 import hashlib
+import os
 import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -14,13 +15,13 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from pclip.datasets.transforms import Transform
+from pclip.datasets.transforms import Frame, Transform
 from pclip.encode import files, hardware, models, pixels, vision
 from pclip.encode.cache import Cache
-from pclip.encode.files import BadImage, Source
-from pclip.encode.text import Batches, SharedPrefixTower, StockTextTower, check_text
+from pclip.encode.files import BadImage, Images, OnError, Source
+from pclip.encode.text import Batches, SharedPrefixTower, StockTextTower, check_script, check_text
 from pclip.errors import PclipError
-from pclip.progress import progress
+from pclip.progress import forecast, progress
 
 LIBRARIES = ("open_clip_torch", "torch", "torchvision", "timm", "pillow", "ftfy")
 SECONDS_BETWEEN_SAVES = 5
@@ -34,7 +35,7 @@ ENCODER_VERSION = 1
 def load(
     name: str = "ViT-B-32",
     *,
-    pretrained: str | None = "openai",
+    pretrained: str | os.PathLike[str] | None = models.DEFAULT,
     device: str | torch.device | None = None,
     precision: str | None = None,
     cache: Cache | bool = True,
@@ -42,16 +43,18 @@ def load(
     """Load an open_clip model, downloading its weights on first use.
 
     Args:
-        name: `ViT-B-32`, `ViT-B-16`, `RN50`, `ViT-L-14` or any other open_clip name. `ViT-B/32` works too.
-        pretrained: an open_clip tag or a checkpoint file. None gives random weights.
-        device: by default CUDA, Apple's GPU or the CPU, whichever is there first.
+        name: `ViT-B-32`, `ViT-B-16-SigLIP2` or any other open_clip name, perhaps with `+TAG` to choose its weights.
+            `ViT-B/32`, `hf-hub:REPOSITORY` and `local-dir:FOLDER` work too.
+        pretrained: an open_clip tag or a checkpoint file. By default, OpenAI's weights, or else the only ones that the
+            model has. None gives random weights.
+        device: by default CUDA, Apple's GPU or the CPU, whichever is there first and works.
         precision: `float32`, `bfloat16` or `float16`. By default, the fastest on this device that is known to stay
             within a cosine of 0.9995 of float32 for the tower. `int8` is faster on an x86 CPU and less faithful, and
             applies to images only.
         cache: False stores nothing on disk.
     """
     store = Cache() if cache is True else cache or None
-    return Clip(models.canonical_name(name), pretrained, hardware.choose_device(device), precision, store)
+    return Clip(models.ModelId.parse(name, pretrained), hardware.choose_device(device), precision, store)
 
 
 def imagenet_templates() -> list[str]:
@@ -74,33 +77,42 @@ class Clip:
         preprocess: the model's own, from a PIL image to its input.
     """
 
-    def __init__(
-        self, name: str, pretrained: str | None, device: torch.device, precision: str | None, cache: Cache | None
-    ) -> None:
-        self.name, self.pretrained, self.device, self.cache = name, pretrained, device, cache
-        self.id = models.ModelId(name, pretrained)
-        checked = pretrained == "openai" and name in models.BACKBONES
+    def __init__(self, model: models.ModelId, device: torch.device, precision: str | None, cache: Cache | None) -> None:
+        self.id, self.name, self.pretrained, self.device, self.cache = (
+            model,
+            model.name,
+            model.pretrained,
+            device,
+            cache,
+        )
+        checked = self.pretrained == "openai" and self.name in models.BACKBONES
         default = hardware.fastest_precision(device) if checked else "float32"
         self.text_precision = precision if precision and precision != "int8" else default
-        self.image_precision = precision or ("float32" if name == "RN50" else self.text_precision)
+        self.image_precision = precision or ("float32" if self.name == "RN50" else self.text_precision)
         self._text_dtype, self._image_dtype = map(hardware.dtype_of, (self.text_precision, self.image_precision))
-        self.model, self.preprocess, self._tokenizer = models.create(name, pretrained, device)
+        self.model, self.preprocess, self._tokenizer = models.create(model, device)
         if precision == "int8" and not vision.runs_in_int8(self.model, device):
             raise PclipError("int8 is for a plain vision transformer, such as ViT-B-32, on an x86 CPU.")
         self.logit_scale = float(self.model.logit_scale.exp())
         self.width: int = self.model.embed_dim
 
     def __repr__(self) -> str:
-        return f"Clip({self.name}, {self.pretrained} weights, on {self.device})"
+        return f"Clip({self.id}, on {self.device})"
 
-    def encode_text(self, texts: str | Iterable[str]) -> Tensor:
-        """Float32 unit rows on the CPU, [texts, width], in the order given. An over-long text is an error."""
+    def encode_text(self, texts: str | Iterable[str], later: int = 0) -> Tensor:
+        """Float32 unit rows on the CPU, [texts, width], in the order given. An over-long text is an error.
+
+        A slow model says how long they will take, along with any number that are to come `later`.
+        """
         prompts = [texts] if isinstance(texts, str) else list(texts)
         if others := [prompt for prompt in prompts if not isinstance(prompt, str)]:
             raise PclipError(f"A prompt must be text, not {others[0]!r}.")
 
         def encode(rows: list[int]) -> Batches:
-            for positions, features in self._text_tower([prompts[row] for row in rows]):
+            batches = self._text_tower([prompts[row] for row in rows])
+            if isinstance(self._text_tower, StockTextTower):
+                batches = forecast(batches, len(rows) + later, f"prompts, which {self.name} reads one by one,")
+            for positions, features in batches:
                 yield [rows[position] for position in positions], features
 
         contents = [prompt.encode(errors="surrogatepass") for prompt in prompts]
@@ -110,25 +122,42 @@ class Clip:
         """Refuse a text that is too long, without encoding it."""
         check_text(self._tokenizer, text)
 
-    def encode_images(
-        self, images: Source | Iterable[Source], preprocessing: str = "clip", transform: Transform | str | None = None
-    ) -> Tensor:
-        """Float32 unit rows on the CPU, [images, width], for paths or PIL images, in the order given.
+    def check_script(self, names: Iterable[str]) -> None:
+        """Warn of names in a script that the model was not trained on."""
+        check_script(self.name, self._tokenizer, names)
 
-        A transform, such as `"invert"`, alters each image before it is preprocessed.
+    @cached_property
+    def frame(self) -> Frame:
+        """How the model's own preprocessing fits a picture to its input."""
+        config = open_clip.get_model_preprocess_cfg(self.model)
+        return Frame(int(np.min(config["size"])), config["resize_mode"], config["interpolation"])
+
+    def encode_images(
+        self,
+        images: Images,
+        preprocessing: str = "clip",
+        transform: Transform | str | None = None,
+        *,
+        as_published: bool = False,
+    ) -> Tensor:
+        """Float32 unit rows on the CPU, [images, width], for paths, PIL images, arrays or open files, in their order.
+
+        A transform, such as `"invert"`, alters each image before it is preprocessed. `as_published` reads the images
+        as named data sets are read, without their colour profiles.
         """
-        return self._encode_images(files.as_list(images), preprocessing, transform, None)[0]
+        return self._encode_images(files.as_list(images), preprocessing, transform, None, as_published)[0]
 
     def encode_readable(
-        self, images: Source | Iterable[Source], on_error: Callable[[BadImage], object] | None, crops: int = 1
+        self, images: Images, on_error: OnError, crops: int = 1, *, as_published: bool = False
     ) -> tuple[Tensor, list[int]]:
         """The embeddings and positions of the images that can be read. `on_error` gets each other one's error.
 
         With several `crops`, an embedding is the normalised mean of that many views.
         """
         sources = files.as_list(images)
-        embeddings, kept = self._encode_images(sources, "clip", None, on_error)
-        others = [self.encode_images([sources[row] for row in kept], view) for view in pixels.CROPS[1:crops]]
+        embeddings, kept = self._encode_images(sources, "clip", None, on_error, as_published)
+        readable = [sources[row] for row in kept]
+        others = [self.encode_images(readable, view, as_published=as_published) for view in pixels.CROPS[1:crops]]
         return mean_of_views([embeddings, *others]) if others else embeddings, kept
 
     def _encode_images(
@@ -136,11 +165,11 @@ class Clip:
         sources: list[Source],
         preprocessing: str,
         transform: Transform | str | None,
-        on_error: Callable[[BadImage], object] | None,
+        on_error: OnError,
+        as_published: bool,
     ) -> tuple[Tensor, list[int]]:
         alter = Transform(transform) if isinstance(transform, str) else transform
-        size = int(np.min(open_clip.get_model_preprocess_cfg(self.model)["size"]))
-        preprocess, reasons = pixels.preprocessing(preprocessing, self.preprocess, size), dict[bytes, str]()
+        preprocess, reasons = pixels.preprocessing(preprocessing, self.preprocess, self.frame.size), dict[bytes, str]()
 
         def digest(source: Source) -> bytes:
             try:
@@ -152,13 +181,13 @@ class Clip:
 
         def prepare(row: int) -> Tensor | None:
             try:
-                image = files.decode(sources[row], digests[row])
+                image = files.decode(sources[row], digests[row], as_published=as_published)
             except BadImage as error:
                 if on_error is None:
                     raise
                 reasons[digests[row]] = error.reason
                 return None
-            return preprocess(alter(image) if alter else image)
+            return preprocess(alter(image, self.frame) if alter else image)
 
         def encode(rows: list[int]) -> Batches:
             batch_size = vision.batch_size(self.model, self.device, self._image_dtype)
@@ -167,7 +196,8 @@ class Clip:
 
         digests = [digest(each) for each in progress(len(sources), "Reading", "images", items=sources)]
         kind = f"{self.name} images, {preprocessing} preprocessing, {self.image_precision}"
-        kind, identity = (f"{kind}, {alter.name}", alter.identity.encode()) if alter else (kind, b"")
+        kind, identity = (f"{kind}, {alter.name}", alter.identity(self.frame).encode()) if alter else (kind, b"")
+        identity += b"" if as_published else b"as viewed "
         embeddings = self._embed(kind, "images", [identity + each for each in digests], encode)
         kept = [row for row, each in enumerate(digests) if each not in reasons]
         for source, each in zip(sources, digests, strict=True):
@@ -178,7 +208,7 @@ class Clip:
     def provenance(self) -> dict[str, Any]:
         """What decides this model's image embeddings, to store beside them."""
         return {
-            "weights": self.pretrained,
+            "weights": self.name if self.pretrained == models.DEFAULT else self.pretrained,
             "weights_sha256": self.weights_digest,
             "precision": self.image_precision,
             "device": self.device.type,

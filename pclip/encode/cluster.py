@@ -26,16 +26,19 @@ def _model(name: str, folder: Path, limit: int) -> Clip:
     return load(name, cache=Cache(folder, limit))
 
 
-def _shard(files: list[Path], name: str, cache: Cache, preprocessing: str, transform: str) -> tuple[np.ndarray, dict]:
+def _shard(
+    files: list[Path], name: str, cache: Cache, preprocessing: str, transform: str, as_published: bool
+) -> tuple[np.ndarray, dict]:
     """Runs on a worker."""
     with _one_at_a_time:
         clip = _model(name, cache.path.parent, cache.limit)
-        vectors = clip.encode_images(files, preprocessing, None if transform == "none" else transform)
+        alter = None if transform == "none" else transform
+        vectors = clip.encode_images(files, preprocessing, alter, as_published=as_published)
         return vectors.numpy(), clip.provenance()
 
 
 def encode(
-    address: str, name: str, files: list[Path], preprocessing: str, transform: str
+    address: str, name: str, files: list[Path], preprocessing: str, transform: str, as_published: bool = False
 ) -> tuple[Tensor, dict[str, Any]]:
     """The embeddings and the workers' provenance. Workers must see the files and the cache at the same paths."""
     if not find_spec("distributed"):
@@ -50,7 +53,9 @@ def encode(
     vectors, encoders = torch.empty(0), []
     with client, progress(len(files), name, "images") as bar:
         starts = {
-            client.submit(_shard, files[i : i + size], name, Cache(), preprocessing, transform, pure=False): i
+            client.submit(
+                _shard, files[i : i + size], name, Cache(), preprocessing, transform, as_published, pure=False
+            ): i
             for i in range(0, len(files), size)
         }
         for future in as_completed(starts, loop=client.loop):

@@ -1,37 +1,40 @@
-"""From an image file to the picture that a viewer shows."""
+"""From an image file, an open file or an array to a picture, within limits."""
 
 import hashlib
 import io
 import os
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import IO, Any
 
 import numpy as np
 import pillow_heif
-from PIL import ExifTags, Image
+from PIL import Image
 
+from pclip.encode.viewing import UnknownDepth, as_viewed, from_array
 from pclip.errors import PclipError
 
-Source = str | os.PathLike[str] | Image.Image
-
 MAX_PIXELS, MAX_BYTES, MAX_ASPECT = 250_000_000, 2_000_000_000, 500
-_T = Image.Transpose
-UPRIGHT = dict(
-    enumerate(
-        [
-            _T.FLIP_LEFT_RIGHT,
-            _T.ROTATE_180,
-            _T.FLIP_TOP_BOTTOM,
-            _T.TRANSPOSE,
-            _T.ROTATE_270,
-            _T.TRANSVERSE,
-            _T.ROTATE_90,
-        ],
-        2,
-    )
-)
+IN_MEMORY = "in memory"
+
+
+@dataclass(frozen=True)
+class Held:
+    """What an open file held. It is read once, since a stream cannot be read again."""
+
+    name: str
+    content: bytes
+
+    def __str__(self) -> str:
+        return self.name or IN_MEMORY
+
+
+Source = str | os.PathLike[str] | Image.Image | Held
+Images = Source | np.ndarray | IO[bytes] | Iterable[Source | np.ndarray | IO[bytes]]
+"""One image or several."""
 
 
 @cache
@@ -59,37 +62,51 @@ class BadImage(PclipError):
         return f"The image {self.source} {self.reason}."
 
 
-def as_list(images: Source | Iterable[Source]) -> list[Source]:
-    """One image or several, as a list."""
-    return [images] if isinstance(images, str | os.PathLike | Image.Image) else list(images)
+class BadFolder(BadImage):
+    """A folder's images cannot be listed."""
+
+    def __str__(self) -> str:
+        return f"The folder {self.source} {self.reason}."
 
 
-def _turn(image: Image.Image) -> Image.Transpose | None:
-    """Only the orientation is read, so that damage elsewhere in the EXIF data does no harm."""
-    try:
-        return UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
-    except Exception:  # Pillow's parser raises many kinds, and a viewer shows such a picture as it is stored
-        return None
+OnError = Callable[[BadImage], object] | None
 
 
-def as_viewed(image: Image.Image) -> Image.Image:
-    """The image in 8-bit RGB as a viewer shows it: upright, and on white where it is transparent."""
-    image.load()
-    turn = _turn(image)
-    if image.mode.startswith(("I", "F")):  # Pillow's own conversion clips at 255, which turns the picture white
-        levels, clear = np.nan_to_num(np.asarray(image)), image.info.get("transparency", np.nan)
-        white = 65535 if ";16" in image.mode or levels.max() > 255 else 1 if levels.max() < 2 else 255
-        image = Image.fromarray(
-            np.where(levels == clear, 255, np.rint(levels * (255 / white)).clip(0, 255)).astype("u1")
-        )
-    if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    image = image.convert("RGB")
-    image.info = {}  # the copy is upright, and carries no trace of the camera or the place
-    return image if turn is None else image.transpose(turn)
+def _is_pixels(value: object) -> bool:
+    return isinstance(value, np.ndarray) and value.dtype.kind in "buif"
 
 
-def read(path: str | os.PathLike[str]) -> bytes:
+def _source(image: Any) -> Source:
+    if _is_pixels(image):
+        return from_array(image)
+    if isinstance(image, str | os.PathLike | Image.Image | Held):
+        return image
+    if not hasattr(image, "read"):
+        raise PclipError(f"An image must be a path, a PIL image, an array or an open file, not {type(image).__name__}.")
+    if isinstance(image, io.TextIOBase) or getattr(image, "closed", False):
+        raise PclipError('An image\'s file must be open for reading bytes, as with open(path, "rb").')
+    if hasattr(image, "seekable") and image.seekable():
+        image.seek(0)  # as Pillow does
+    name = getattr(image, "name", "")
+    return Held(name if isinstance(name, str) else "", image.read())
+
+
+def as_list(images: Any) -> list[Source]:
+    """One image or several, as a list. An array with four axes is several."""
+    is_one = images.ndim < 4 if _is_pixels(images) else isinstance(images, str) or hasattr(images, "read")
+    return [_source(image) for image in ([images] if is_one or not isinstance(images, Iterable) else images)]
+
+
+def path_of(source: Source) -> str:
+    """Where an image came from, or nothing if it was made in memory."""
+    if isinstance(source, Image.Image):
+        return getattr(source, "filename", "")
+    return source.name if isinstance(source, Held) else os.fspath(source)
+
+
+def read(path: str | os.PathLike[str] | Held) -> bytes:
+    if isinstance(path, Held):
+        return path.content
     try:
         if Path(path).stat().st_size > MAX_BYTES:
             raise BadImage(path, f"is over the limit of {MAX_BYTES / 1e9:g} GB")
@@ -101,10 +118,8 @@ def read(path: str | os.PathLike[str]) -> bytes:
 def content_digest(source: Source) -> bytes:
     """Identifies an image by its content, whatever it is called and wherever it is."""
     if isinstance(source, Image.Image):
-        image = as_viewed(source)
+        image = decode(source)
         return hashlib.sha256(f"pixels {image.size}".encode() + image.tobytes()).digest()
-    if not isinstance(source, str | os.PathLike):
-        raise PclipError(f"An image must be a path or a PIL image, not {type(source).__name__}.")
     return hashlib.sha256(read(source)).digest()
 
 
@@ -118,13 +133,19 @@ def _within_limits(image: Image.Image, source: object) -> Image.Image:
     return image
 
 
-def decode(source: Source, digest: bytes | None = None, enough: int | None = None) -> Image.Image:
+def decode(
+    source: Source, digest: bytes | None = None, enough: int | None = None, as_published: bool = False
+) -> Image.Image:
     """The picture. Given the `digest` that it is to be stored under, a file that has changed since is refused.
 
     `enough` lets a large JPEG be decoded at a fraction of its size. That suits a thumbnail, but moves an embedding.
+    `as_published` is for the named data sets, as in `as_viewed`.
     """
     if isinstance(source, Image.Image):
-        return as_viewed(_within_limits(source, "in memory"))
+        try:
+            return as_viewed(_within_limits(source, IN_MEMORY), as_published)
+        except UnknownDepth as error:
+            raise BadImage(IN_MEMORY, str(error)) from error
     content = read(source)
     if digest and hashlib.sha256(content).digest() != digest:
         raise PclipError(f"The image {source} changed while it was being encoded. Run again.")
@@ -132,10 +153,15 @@ def decode(source: Source, digest: bytes | None = None, enough: int | None = Non
         image = _within_limits(Image.open(io.BytesIO(content), formats=_formats()), source)
         if enough:
             image.draft(None, (enough, enough))
-        return as_viewed(image)
+        return as_viewed(image, as_published)
     except BadImage:
         raise
+    except UnknownDepth as error:
+        raise BadImage(source, str(error)) from error
     except Image.UnidentifiedImageError as error:
-        raise BadImage(source, "is not in a known image format" if content else "is empty") from error
+        reason = "is not in a known image format" if content else "is empty"
+        if content.startswith((b"II*\0", b"MM\0*")):
+            reason = "is a TIFF that is damaged, or has a depth or bands that cannot be read. Save it as 8-bit RGB"
+        raise BadImage(source, reason) from error
     except (OSError, SyntaxError, ValueError, EOFError, RuntimeError, Image.DecompressionBombError) as error:
         raise BadImage(source, f"cannot be decoded: {str(error).strip().rstrip('.')}") from error

@@ -1,22 +1,33 @@
 """The choice of device and precision."""
 
 import platform
+import warnings
 
 import torch
 
-from pclip.errors import PclipError, unknown
+from pclip.errors import PclipError, PclipWarning, unknown
 
 PRECISIONS = {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16, "int8": torch.int8}
 
 
 def choose_device(name: str | torch.device | None = None) -> torch.device:
-    """The named device, or else CUDA, Apple's GPU or the CPU, whichever is there first."""
-    if name is None:
-        name = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+    """The named device, or else CUDA, Apple's GPU or the CPU, whichever is there first and works."""
+    present = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
     try:
-        return torch.empty(0, device=name).device
-    except (RuntimeError, AssertionError) as error:
-        raise PclipError(f"The device {name!r} cannot be used here: {str(error).splitlines()[0]}") from error
+        return _tried(present if name is None else name)
+    except (RuntimeError, AssertionError, ImportError) as error:
+        reason = str(error).splitlines()[0]
+        if name is not None:
+            raise PclipError(f"The device {name!r} cannot be used here: {reason}") from error
+        warnings.warn(f"Using the CPU, since this torch cannot use the GPU: {reason}", PclipWarning, stacklevel=2)
+        return torch.device("cpu")
+
+
+def _tried(name: str | torch.device) -> torch.device:
+    """Memory can be had on a GPU that torch has no kernels for, so something must be computed."""
+    one = torch.ones(1, device=name)
+    (one + one).item()
+    return one.device
 
 
 def fastest_precision(device: torch.device) -> str:

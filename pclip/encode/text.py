@@ -1,6 +1,8 @@
 """The text path: prompts to features, over shared prefixes where the tower allows it."""
 
-from collections.abc import Iterator, Sequence
+import unicodedata
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from textwrap import shorten
 from typing import Any
@@ -12,10 +14,12 @@ from torch import Tensor
 from pclip.encode.hardware import autocast
 from pclip.encode.prefix_tree import TreeAttention, prefix_trees
 from pclip.encode.transformer import Transformer, is_plain
-from pclip.errors import PclipError
+from pclip.errors import PclipError, PclipWarning
 
 Batches = Iterator[tuple[Sequence[int], Tensor]]
 """Features as they are finished, each batch with its positions in the input."""
+
+MULTILINGUAL_VOCABULARY = 100_000  # tokens; open_clip's English models have about 50,000 or fewer, the others 250,000
 
 
 def check_length(text: str, tokens: int, limit: int) -> None:
@@ -29,6 +33,23 @@ def check_length(text: str, tokens: int, limit: int) -> None:
 
 def check_text(tokenizer: Any, text: str) -> None:
     check_length(text, len(tokenizer.encode(text, add_special_tokens=True)), tokenizer.context_length)
+
+
+def check_script(model: str, tokenizer: Any, names: Iterable[str]) -> None:
+    """Warn of names that a model which was trained on English can barely read."""
+
+    def is_foreign(name: str) -> bool:
+        letters = [unicodedata.name(each, "") for each in name if each.isalpha()]
+        return 2 * sum("LATIN" in letter for letter in letters) < len(letters)
+
+    foreign = [name for name in names if not name.isascii() and is_foreign(name)]
+    if foreign and tokenizer.vocab_size < MULTILINGUAL_VOCABULARY:
+        warnings.warn(
+            f"{model} was trained on English, and names such as {foreign[0]!r} are not in the Latin script, so expect "
+            "wrong labels. Give English names, or use a multilingual model such as ViT-B-16-SigLIP2.",
+            PclipWarning,
+            stacklevel=4,
+        )
 
 
 class SharedPrefixTower:

@@ -1,17 +1,19 @@
 """`pclip audit`: which classes CLIP will probably get wrong, before any image is labelled."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from torch import Tensor
 
-from pclip import inference, textspace
+from pclip import textspace
+from pclip.classifier import Classifier
 from pclip.datasets.descriptions import Descriptions
 from pclip.encode.clip import Clip
-from pclip.encode.files import BadImage
+from pclip.encode.files import OnError
 from pclip.errors import PclipError
-from pclip.factors import class_names
+from pclip.factors import Classes, class_names
 from pclip.study.class_scores import Space
 
 GENERIC = "object"
@@ -26,27 +28,31 @@ def from_text(space: Space, descriptions: Descriptions | None) -> Tensor:
 
 def audit(
     clip: Clip,
-    classes: Sequence[str],
+    classes: Classes,
     descriptions: Descriptions | None = None,
     images: Sequence[Path] = (),
-    on_error: Callable[[BadImage], object] | None = None,
+    on_error: OnError = None,
+    **options: Any,
 ) -> pd.DataFrame:
     """`class`, `score` and `nearest`, hardest first. The score is the best that what is given allows.
 
-    It is `textspace.expected_recall` with images, else `familiarity` with descriptions, else `recognition`.
+    It is `textspace.expected_recall` with images, else `familiarity` with descriptions, else `recognition`. Images
+    judge the `Classifier` that has these descriptions and `options`.
     """
     if len(names := class_names(classes)) > MAX_CLASSES:
         raise PclipError(f"There are {len(names):,} classes, and the limit is {MAX_CLASSES:,}.")
-    if images and descriptions is not None:
-        raise PclipError("Give images or descriptions, and not both. Images predict better.")
+    if not images and (idle := [name for name, value in options.items() if value]):
+        raise PclipError(f"{idle[0]} changes how images are classified, so here it needs images.")
     space = Space(clip, names, GENERIC)
     plain = space.plain
     if images:
-        vectors, _ = clip.encode_readable(images, on_error)
+        classifier = Classifier(clip, names, descriptions=descriptions, **options)
+        vectors, _ = clip.encode_readable(images, on_error, classifier.crops)
         if len(vectors) < len(names):
             raise PclipError(f"{len(vectors)} images are too few for {len(names)} classes. Give several for each.")
-        scores = textspace.expected_recall(inference.clip_scores(vectors, plain, clip.logit_scale))
+        scores = textspace.expected_recall(classifier.infer(vectors).log_class)
     else:
+        clip.check_script(names)
         scores = from_text(space, descriptions)
     nearest = [names[i] for i in textspace.nearest_class(plain)]
     table = pd.DataFrame({"class": names, "score": scores.tolist(), "nearest": nearest})

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,7 @@ class Data:
         labels: each image's class, as an index.
         groups: each image's group, by name, or None if the set has none.
         files: each image's path within its set.
+        folder: where those paths start, or None if the embeddings came from the bundle.
     """
 
     name: str
@@ -43,6 +45,7 @@ class Data:
     population: Mapping[str, int] | None = None  # each group's full size, where the images are a sample of each group
     crops: int = 1
     provenance: dict[str, Any] = field(default_factory=dict)
+    folder: Path | None = None
 
     def __len__(self) -> int:
         return len(self.labels)

@@ -1,6 +1,7 @@
 """Encoding the user's copy of a data set, into the cache and perhaps into the bundle."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -14,15 +15,15 @@ from pclip.datasets.transforms import Transform
 from pclip.encode import bundle, cluster
 from pclip.encode.clip import Clip, load
 from pclip.encode.files import content_digest
-from pclip.encode.models import BACKBONES, ModelId, canonical_name
+from pclip.encode.models import ModelId
 from pclip.errors import PclipError
 from pclip.progress import progress
 
 
 @lru_cache(maxsize=2)
-def model(name: str, precision: str | None = None) -> Clip:
-    """OpenAI's weights for a backbone. The last two stay loaded."""
-    return load(name, precision=precision)
+def model(name: str, precision: str | None = None, device: str | None = None) -> Clip:
+    """The model that a `ModelId` names, as text. The last two stay loaded."""
+    return load(name, precision=precision, device=device)
 
 
 def key_for(
@@ -32,7 +33,7 @@ def key_for(
     dataset, named_split = dataset_and_split(dataset)
     if split and named_split == OWN:
         raise PclipError(f"{dataset} is a folder or table of your own, which has no splits.")
-    weights = encoder.id if isinstance(encoder, Clip) else ModelId(canonical_name(encoder))
+    weights = encoder.id if isinstance(encoder, Clip) else ModelId.parse(encoder)
     return bundle.Key(dataset, split or named_split, str(weights), preprocessing, transform.lower())
 
 
@@ -49,26 +50,36 @@ def provenance(encoder: dict[str, Any], files: list[Path], transform: Transform 
 
 
 def encode_split(
-    key: bundle.Key, export_from: str | None = None, images: int | None = None, scheduler: str | None = None
+    key: bundle.Key,
+    export_from: str | None = None,
+    images: int | None = None,
+    scheduler: str | None = None,
+    device: str | None = None,
+    columns: Sequence[str] = (),
 ) -> bundle.Embedded:
     """Encode the user's copy, or a sample of its images, through the cache: here, or on a Dask scheduler's workers.
 
     Given where that copy came from, also write it to the bundle.
     """
+    if scheduler and device:
+        raise PclipError("A cluster's workers choose their own devices, so give a scheduler or a device.")
+    as_published = key.split != OWN
     transform = None if key.transform == "none" else Transform(key.transform)
-    folder, labels = open_split(key.dataset, key.split)
+    folder, labels = open_split(key.dataset, key.split, columns)
     labels = labels.select(sample_rows(key.dataset, labels.files, images))
     if export_from is not None:
         _check_exportable(key)
         bundle.check_replaceable(key, labels)
     files = [(folder / file).absolute() if scheduler else folder / file for file in labels.files]
     if scheduler:
-        vectors, encoder = cluster.encode(scheduler, key.model, files, key.preprocessing, key.transform)
+        vectors, encoder = cluster.encode(scheduler, key.model, files, key.preprocessing, key.transform, as_published)
     else:
-        vectors, encoder = model(key.model).encode_images(files, key.preprocessing, transform), None
+        clip = model(key.model, None, device)
+        vectors = clip.encode_images(files, key.preprocessing, transform, as_published=as_published)
+        encoder = clip.provenance()
     embedded = bundle.Embedded(labels, vectors)
     if export_from is not None:
-        made = provenance(encoder or model(key.model).provenance(), files, transform)
+        made = provenance(encoder, files, transform)
         bundle.write(key, replace(embedded, provenance={"images_from": export_from} | made))
     return embedded
 
@@ -78,5 +89,5 @@ def _check_exportable(key: bundle.Key) -> None:
         raise PclipError("The bundle is shared with the project, so it holds only the named data sets.")
     if not named(key.dataset).may_be_bundled:
         raise PclipError(f"The terms of {key.dataset} cover what is derived from it, so it is never bundled.")
-    if key.model not in BACKBONES:
-        raise PclipError(f"The bundle holds only {', '.join(BACKBONES)}, not {key.model}.")
+    if ModelId.parse(key.model).is_local:
+        raise PclipError(f"The bundle holds only models that others can download, not {key.model}.")

@@ -1,6 +1,6 @@
 """`load_data`: from the bundle, or from the user's own images through the cache."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,14 +11,15 @@ from torch import Tensor
 from pclip.datasets.labels import Labels
 from pclip.datasets.own import read_own
 from pclip.datasets.registry import named
-from pclip.datasets.splits import OWN, name_of, open_split, sample_rows
+from pclip.datasets.splits import OWN, check_columns, name_of, open_split, sample_rows
 from pclip.datasets.transforms import ALTERATIONS, Transform
 from pclip.encode import bundle
 from pclip.encode.clip import Clip, mean_of_views
-from pclip.encode.files import BadImage
-from pclip.encode.models import canonical_name
+from pclip.encode.files import OnError
+from pclip.encode.models import ModelId
 from pclip.encode.pixels import CROPS, PREPROCESSINGS, check_crops
 from pclip.errors import NotAtHand, PclipError, unknown
+from pclip.factors import Classes
 from pclip.study import embeddings
 from pclip.study.data import Data
 
@@ -36,14 +37,15 @@ def load_data(
     transform: str = "none",
     preprocessing: str = "clip",
     crops: int = 1,
-    classes: Sequence[str] = (),
-    on_error: Callable[[BadImage], object] | None = None,
+    classes: Classes = (),
+    columns: Sequence[str] = (),
+    on_error: OnError = None,
 ) -> Data:
     """The embeddings and labels of a named data set, of a folder of class folders, or of a table.
 
     Args:
         dataset: a name such as `waterbirds`, `waterbirds-val` or `pacs-sketch`, or a path.
-        model: a backbone's name, for OpenAI's weights in float32, or any model from `pclip.load`.
+        model: a name as `pclip.load` takes it, for that model in float32, or a model that is already loaded.
         images: take a fixed random sample of at most this many. Or give a number for each group that you want, and
             averages are then weighted back by the groups' full sizes.
         source: `bundle` for the embeddings that ship with pclip, or `images` to encode your own copy. By default the
@@ -51,8 +53,9 @@ def load_data(
         transform: alters each image first, as `blur` does.
         preprocessing: `clip` is the model's own. `authors-waterbirds` and `authors-celeba` are the paper's.
         crops: how many views of each image to average, from 1 to 4.
-        classes: for a folder or a table, the classes to offer. By default they are its labels.
-        on_error: gets the error of each image that cannot be read, which is then left out.
+        classes: for a folder or a table, the classes to offer, or a mapping from its labels to their names.
+        columns: for a table, the columns of images, of labels and perhaps of groups, if it has other headers.
+        on_error: gets the error of each image or subfolder that cannot be read, which is then left out.
     """
     if source not in (None, *SOURCES):
         raise unknown("source", source, SOURCES)
@@ -65,32 +68,36 @@ def load_data(
     key = embeddings.key_for(typed, None, model, preprocessing, transform)
     if classes and key.split != OWN:
         raise PclipError(f"{key.dataset} has classes of its own. Other classes are for a folder or a table.")
+    check_columns(key.split, columns)
     views = [key, *(replace(key, preprocessing=view) for view in CROPS[1:crops])]
     absent = [view for view in views if not view.path.exists()]
     if key.split != OWN and source == "bundle" and absent:
         raise _not_bundled(absent[0])
 
+    folder: Path | None
     if key.split == OWN or source == "images" or absent:
         alter = None if key.transform == "none" else Transform(key.transform)
-        folder, whole = (
-            read_own(Path(key.dataset).expanduser(), classes) if classes else open_split(key.dataset, key.split)
-        )
+        if as_published := key.split != OWN:
+            folder, whole = open_split(key.dataset, key.split)
+        else:
+            folder, whole = read_own(Path(key.dataset).expanduser(), classes, columns, on_error)
         labels, clip = whole.select(_sample(key, whole, images)), _clip(model)
         files = [folder / file for file in labels.files]
         if on_error:
-            if not (kept := clip.encode_readable(files, on_error)[1]):
+            if not (kept := clip.encode_readable(files, on_error, as_published=as_published)[1]):
                 raise PclipError("None of the images could be read.")
             labels, files = labels.select(np.array(kept)), [files[row] for row in kept]
-        vectors = [clip.encode_images(files, view.preprocessing, alter) for view in views]
+        vectors = [clip.encode_images(files, view.preprocessing, alter, as_published=as_published) for view in views]
         provenance = {} if key.split == OWN else embeddings.provenance(clip.provenance(), files, alter)
     else:
+        folder = None
         found, clip = [bundle.read(view) for view in views], _clip(model)
         whole, provenance = found[0].labels, found[0].provenance
         labels = whole.select(_sample(key, whole, images))
         vectors = [_bundled(view, each, labels, clip) for view, each in zip(views, found, strict=True)]
 
     population = {name: int(np.sum(whole.groups == name)) for name in images} if isinstance(images, Mapping) else None
-    extras: dict[str, Any] = {"population": population, "crops": crops, "provenance": provenance}
+    extras: dict[str, Any] = {"population": population, "crops": crops, "provenance": provenance, "folder": folder}
     if key.split != OWN:
         extras |= {"prompting": named(key.dataset).prompting, "hard_groups": named(key.dataset).hard_groups}
     return Data(
@@ -111,7 +118,7 @@ def is_bundled(dataset: str, model: str | Clip, preprocessing: str = "clip", tra
 
 
 def _clip(model: str | Clip) -> Clip:
-    return model if isinstance(model, Clip) else embeddings.model(canonical_name(model), "float32")
+    return model if isinstance(model, Clip) else embeddings.model(str(ModelId.parse(model)), "float32")
 
 
 def _sample(key: bundle.Key, labels: Labels, images: Sample) -> np.ndarray:

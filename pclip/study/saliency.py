@@ -71,7 +71,7 @@ def _compute(clip: Clip, tried: list[list[list[str]]]) -> tuple[Arrays, dict[str
         raise PclipError(f"CUB's images.txt has no line for {unboxed[0]}.")
     found = []
     for i, file in enumerate(progress(len(labels.files), "Grad-CAM", "images", items=labels.files)):
-        image, on_water = files.decode(folder / file), labels.groups[i].endswith(GROUNDS[1])
+        image, on_water = files.decode(folder / file, as_published=True), labels.groups[i].endswith(GROUNDS[1])
         saliency = maps(clip, image, waterbirds.CLASSES, int(labels.labels[i]), tried[i][on_water])
         found.append((*inside(saliency, boxes[file].tolist(), image.size), (saliency.sum((1, 2)) == 0).numpy()))
     arrays = dict(zip(("area", "inside", "blank"), map(np.array, zip(*found, strict=True)), strict=True))
