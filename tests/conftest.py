@@ -115,7 +115,7 @@ def miniature(tmp_path, monkeypatch, photos):
 def tiny_backbones(tiny, monkeypatch):
     """The tiny model stands in for any backbone that is asked for by name, and goes by that name."""
 
-    def stand_in(name, precision=None):
+    def stand_in(name, precision=None, device=None):
         clip = copy(tiny)
         clip.id = ModelId(name)
         return clip

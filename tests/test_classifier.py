@@ -152,7 +152,7 @@ def test_other_options_equal_a_new_classifier_and_leave_the_old(b32, composed, i
 
 def test_prompts_are_encoded_on_first_use_and_only_once(tiny, monkeypatch):
     encoded, encode, vectors = [], tiny.encode_text, torch.eye(3, 16)
-    monkeypatch.setattr(tiny, "encode_text", lambda texts: encoded.extend(texts) or encode(texts))
+    monkeypatch.setattr(tiny, "encode_text", lambda texts, *_: encoded.extend(texts) or encode(texts))
     lazy = Classifier(tiny, CLASSES, [LIGHT, POSE])
     warmer = lazy.with_options(temperature=2)
     assert (lazy.prompt_count, encoded) == (27, [])

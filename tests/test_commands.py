@@ -23,7 +23,6 @@ CLASSES = "cat,coffee,rocket"
 @pytest.fixture
 def run(b32, photos, tmp_path, monkeypatch, capsys):
     """Runs a command beside `photos/` and `sorted/`, and returns its status, output and errors."""
-    monkeypatch.setattr(pclip, "load", lambda _, precision: b32, raising=False)
     monkeypatch.setattr(embeddings, "model", lambda *_: b32)
     monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", Image.MAX_IMAGE_PIXELS)
     monkeypatch.chdir(tmp_path)

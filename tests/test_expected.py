@@ -37,11 +37,23 @@ def test_the_readmes_findings_are_the_expected_ones(expected):
         (printed(one(standard, method="PerceptionCLIP", **separation)),),
         (printed(one(standard, method="irrelevant words", **separation)),),
         (numbers.published(rows["S4"]), printed(rows["S4"])),
-        (printed(one(standard, dataset="cub", model=results.MEAN, method="distance to the nearest class", metric="spearman")),),
+        (
+            printed(
+                one(
+                    standard,
+                    dataset="cub",
+                    model=results.MEAN,
+                    method="distance to the nearest class",
+                    metric="spearman",
+                )
+            ),
+        ),
     ]
     findings = (paths.PROJECT / "README.md").read_text(encoding="utf-8").split("## Findings")[1].split("\n## ")[0]
     figure = r"[+−]?\d+\.\d+"
-    assert re.findall(rf"{figure}(?: \({figure} to {figure}\))?", findings) == [text for each in wanted for text in each]
+    assert re.findall(rf"{figure}(?: \({figure} to {figure}\))?", findings) == [
+        text for each in wanted for text in each
+    ]
 
 
 def test_every_part_of_every_claim_has_a_row_unless_its_data_is_not_bundled(expected):
@@ -71,4 +83,6 @@ def test_the_build_gives_the_expected_results(expected):
     assert both.query("_merge != 'both'")[KEYS].to_dict("records") == []
     allowed = ((both["high"] - both["low"]) / 10).clip(lower=0.01)
     assert both[(both["value"] - both["value_built"]).abs() > allowed].to_dict("records") == []
-    assert [claim.verdict(built) for claim in claims().values()] == [each.verdict(expected) for each in claims().values()]
+    assert [claim.verdict(built) for claim in claims().values()] == [
+        each.verdict(expected) for each in claims().values()
+    ]

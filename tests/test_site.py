@@ -15,7 +15,9 @@ from pclip.study import results
 from pclip.study.claims import claims
 
 SITE = paths.PROJECT / "book" / "_build" / "html"
-PAGES = sorted({path.stem for path in (paths.PROJECT / "book").glob("*.md")} | {*chapters.names(), *chapters.summaries()})
+PAGES = sorted(
+    {path.stem for path in (paths.PROJECT / "book").glob("*.md")} | {*chapters.names(), *chapters.summaries()}
+)
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not SITE.exists(), reason="needs make book")]
@@ -93,11 +95,15 @@ def test_search_finds_a_word_a_claim_and_a_headline_number(tab, address):
 
 @pytest.mark.parametrize("name", chapters.names())
 def test_a_chapter_opens_with_a_short_answer_and_downloads_whole(name):
-    (answer,) = re.findall(r'class="pclip-answer[^>]*>(.+?)</div>', (SITE / f"{name}.html").read_text("utf-8"), re.DOTALL)
+    (answer,) = re.findall(
+        r'class="pclip-answer[^>]*>(.+?)</div>', (SITE / f"{name}.html").read_text("utf-8"), re.DOTALL
+    )
     words = re.sub(r"<.+?>", "", answer).split()
     assert len(words) <= 105
     assert sum(bool(re.match(r"[+−]?\d", word)) for word in words) <= 6
-    assert not re.findall(r"\{cite|\]\([\w./-]+\.(?:md|py|ipynb)", (SITE / "notebooks" / f"{name}.ipynb").read_text("utf-8"))
+    assert not re.findall(
+        r"\{cite|\]\([\w./-]+\.(?:md|py|ipynb)", (SITE / "notebooks" / f"{name}.ipynb").read_text("utf-8")
+    )
 
 
 def test_the_threshold_can_be_moved_by_keyboard(tab, address):

@@ -44,11 +44,12 @@ def test_the_official_cub_is_cropped_on_first_use(tmp_path, monkeypatch, photos)
     assert [Image.open(cropped / file).size for file in labels.files] == [(30, 40), (10, 60)]
 
 
-def test_attribute_descriptions_name_only_the_strongest_colours(tmp_path, monkeypatch):
+@pytest.mark.parametrize("place", [".", "..", "../.."])
+def test_attribute_descriptions_name_only_the_strongest_colours(tmp_path, monkeypatch, place):
     monkeypatch.setenv("PCLIP_DATA", str(tmp_path))
     (folder := tmp_path / "CUB_200_2011" / "attributes").mkdir(parents=True)
     names = ["has_size::small", *(f"has_wing_color::c{i}" for i in range(10))]
-    (folder / "attributes.txt").write_text("".join(f"{i} {name}\n" for i, name in enumerate(names, 1)))
+    (folder / place / "attributes.txt").write_text("".join(f"{i} {name}\n" for i, name in enumerate(names, 1)))
     (folder / "class_attribute_labels_continuous.txt").write_text("99 0 1 2 3 4 5 6 7 8 9\n")
     (folder.parent / "classes.txt").write_text("1 001.Blue_Jay\n")
     texts = cub.attribute_descriptions()["Blue Jay"]
