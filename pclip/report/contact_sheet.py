@@ -25,7 +25,8 @@ def _body(table: pd.DataFrame, classifier: Classifier) -> Iterator[str]:
         yield f'<h2 id="class-{i}">{titles[i]}</h2><section>\n'
         for row in found[label].to_dict("records"):
             lines = [
-                f"{row['probability']:.1%}, similarity {row['similarity']:.3f}",
+                f"{row['probability']:.1%}",
+                f"similarity: {row['similarity']:.3f}",
                 f"runner-up: {row['label_2']}, {row['probability_2']:.1%}",
                 *(f"{factor.name}: {row[factor.name]}" for factor in classifier.factors),
             ]
