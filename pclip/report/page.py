@@ -53,7 +53,7 @@ class Page:
         if not self._passes(checks, "the text that follows"):
             display(Markdown(OTHER_RUN))
 
-    def say(self, text: str, *checks: Any, **values: Any) -> None:
+    def say(self, text: str, /, *checks: Any, **values: Any) -> None:
         """Show a guarded passage, with rows or other values filled in as `prose.fill` describes."""
         display(Markdown(self._passage(text, checks, values)))
 
@@ -61,7 +61,7 @@ class Page:
         """Show a claim's verdict, and the rows that decide it."""
         self._verdicts[name] = [display(output, display_id=True, **more) for output, more in self._verdict(name)]
 
-    def finish(self, text: str, *checks: Any, **values: Any) -> None:
+    def finish(self, text: str, /, *checks: Any, **values: Any) -> None:
         """Fill in the answer at the top, as `say` would show it, and hand the chapter's rows to the book."""
         rows = json.loads(self.rows.to_json(orient="records")) if self._own else []
         run = {"rows": rows, "seconds": round(time.monotonic() - self._start)}

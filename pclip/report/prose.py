@@ -29,6 +29,6 @@ class _Filler(Formatter):
         )
 
 
-def fill(text: str, **values: Any) -> str:
+def fill(text: str, /, **values: Any) -> str:
     """`{gain}` prints a row's value, `{gain:size}` drops its sign, and `{gain:paper}` prints the source's figure."""
     return _Filler().format(dedent(text).strip(), **values)
