@@ -34,7 +34,7 @@ def download(dataset: str) -> Path:
     archives = [fetch(url, checksum, root / "downloads") for url, checksum in source.archives.items()]
     with TemporaryDirectory(prefix=".unpacking-", dir=root) as scratch:
         for archive in archives:
-            unpack(archive, Path(scratch))
+            unpack(archive, Path(scratch, source.into))
         unpacked = Path(scratch, source.unpacks_as or source.folder)
         if dataset == "imagenet":
             sort_imagenet(Path(scratch), unpacked)
@@ -82,7 +82,11 @@ def fetch(url: str, checksum: str | None, folder: Path) -> Path:
 
 
 def members(archive: Path) -> Iterator[tuple[str, IO[bytes]]]:
-    """Each file's name and content."""
+    """Each file's name and content. A file of labels is its own only member."""
+    if archive.suffix == ".mat":
+        with archive.open("rb") as file:
+            yield archive.name, file
+        return
     if archive.suffix == ".zip":
         with zipfile.ZipFile(archive) as zipped:
             yield from ((each.filename, zipped.open(each)) for each in zipped.infolist() if not each.is_dir())

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from pclip.datasets import celeba, cub, imagenet, waterbirds
+from pclip.datasets import celeba, cub, flowers, imagenet, waterbirds
 from pclip.datasets.labels import Labels, read_class_folders
 from pclip.datasets.source import Source
 from pclip.errors import unknown
@@ -37,6 +37,22 @@ class Dataset:
 def _read_pacs(folder: Path, split: str) -> Labels:
     classes = ("dog", "elephant", "giraffe", "guitar", "horse", "house", "person")
     return read_class_folders(folder, split, classes, classes)
+
+
+def _read_eurosat(folder: Path, split: str) -> Labels:
+    names = {  # as the paper's authors word them
+        "AnnualCrop": "annual crop land",
+        "Forest": "forest",
+        "HerbaceousVegetation": "brushland or shrubland",
+        "Highway": "highway or road",
+        "Industrial": "industrial buildings or commercial buildings",
+        "Pasture": "pasture land",
+        "PermanentCrop": "permanent crop land",
+        "Residential": "residential buildings or homes or apartments",
+        "River": "river",
+        "SeaLake": "lake or sea",
+    }
+    return read_class_folders(folder, "2750", list(names), list(names.values()))
 
 
 _ILSVRC = "https://image-net.org/data/ILSVRC/2012"
@@ -137,6 +153,31 @@ DATASETS = {
         may_be_bundled=False,
     ),
     "cub": Dataset(cub.SOURCE, cub.SPLITS, cub.read, Prompting(generic="bird"), locate=cub.cropped_folder),
+    "flowers102": Dataset(
+        flowers.SOURCE,
+        tuple(flowers.SPLITS),
+        flowers.read,
+        Prompting(
+            "a photo of a {class}, a type of flower.",
+            "flower",
+            "flowers102",
+            ("background", "illumination", "condition", "quality"),
+        ),
+    ),
+    "eurosat": Dataset(
+        Source(
+            "eurosat/2750",
+            {
+                f"{_HUB}/torchgeo/eurosat/resolve/c877bcd43f099cd0196738f714544e355477f3fd/EuroSAT.zip": (
+                    "md5:c8fa014336c82ac7804f0398fcb19387"
+                )
+            },
+            into="eurosat",
+        ),
+        ("test",),  # its makers give no splits, so this is all of it
+        _read_eurosat,
+        Prompting("a centered satellite photo of {class}.", "land", "eurosat", ("source", "condition")),
+    ),
 }
 
 

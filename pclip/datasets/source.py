@@ -14,6 +14,7 @@ class Source:
     archives: dict[str, str | None] = field(default_factory=dict)
     images: int | None = None
     unpacks_as: str | None = None  # where the archives put it, if that is not `folder`
+    into: str = ""  # the folder to unpack them in, if they do not bring one
     beside: tuple[str, ...] = ()  # files that the archives put beside the folder, and that are kept inside it
     by_hand: str = ""  # how to get a set that has no archive to fetch
 

@@ -19,7 +19,7 @@ from pclip.datasets.transforms import Frame, Transform
 from pclip.encode import files, hardware, models, pixels, vision
 from pclip.encode.cache import Cache
 from pclip.encode.files import BadImage, Images, OnError, Source
-from pclip.encode.text import Batches, SharedPrefixTower, StockTextTower, check_script, check_text
+from pclip.encode.text import Batches, StockTextTower, check_script, check_text, text_tower
 from pclip.errors import PclipError
 from pclip.progress import forecast, progress
 
@@ -85,8 +85,7 @@ class Clip:
             device,
             cache,
         )
-        checked = self.pretrained == "openai" and self.name in models.BACKBONES
-        default = hardware.fastest_precision(device) if checked else "float32"
+        default = hardware.fastest_precision(device) if str(model) in models.CHECKED else "float32"
         self.text_precision = precision if precision and precision != "int8" else default
         self.image_precision = precision or ("float32" if self.name == "RN50" else self.text_precision)
         self._text_dtype, self._image_dtype = map(hardware.dtype_of, (self.text_precision, self.image_precision))
@@ -241,8 +240,7 @@ class Clip:
 
     @cached_property
     def _text_tower(self) -> Callable[[Sequence[str]], Batches]:
-        tower: Any = SharedPrefixTower if SharedPrefixTower.fits(self.model, self._tokenizer) else StockTextTower
-        return tower(self.model, self._tokenizer, self.device, self._text_dtype)
+        return text_tower(self.model, self._tokenizer, self.device, self._text_dtype)
 
     @cached_property
     def _image_tower(self) -> Callable[[Tensor], Tensor]:

@@ -15,6 +15,7 @@ from pclip.encode import hub
 from pclip.errors import PclipError, cause, unknown
 
 BACKBONES = ("ViT-B-32", "ViT-B-16", "RN50", "ViT-L-14")  # the paper's, in the order of its Table 7
+CHECKED = (*BACKBONES, "ViT-B-16-SigLIP2+webli")  # known to stay close to float32 at a reduced precision
 QUICK_GELU = "-quickgelu"
 DEFAULT = "default"  # as `pretrained`: OpenAI's weights, or else the only ones that the model has
 PREPROCESSING = ("mean", "std", "interpolation", "resize_mode")

@@ -2,7 +2,7 @@
 
 import unicodedata
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from textwrap import shorten
 from typing import Any
@@ -57,7 +57,7 @@ class SharedPrefixTower:
 
     def __init__(self, model: Any, tokenizer: Any, device: torch.device, dtype: torch.dtype) -> None:
         self.model, self.tokenizer, self.device, self.dtype = model, tokenizer, device, dtype
-        self.transformer = Transformer(model.transformer, dtype)
+        self.transformer = Transformer(model.transformer.resblocks, dtype)
         self.nodes = 4096 // dtype.itemsize if device.type == "cpu" else 16384  # on a CPU, what stays in cache
         self._encode_word = lru_cache(maxsize=1 << 16)(tokenizer.encode)
 
@@ -71,7 +71,7 @@ class SharedPrefixTower:
             and model.attn_mask is not None
             and model.text_pool_type == "argmax"
             and isinstance(model.text_projection, Tensor)
-            and is_plain(model.transformer)
+            and is_plain(model.transformer.resblocks)
         )
 
     def tokenize(self, text: str) -> list[int]:
@@ -109,6 +109,44 @@ class StockTextTower:
             check_text(self.tokenizer, text)
         for start in range(0, len(texts), self.BATCH):
             tokens = self.tokenizer(list(texts[start : start + self.BATCH])).to(self.device)
-            with autocast(self.device, self.dtype):
-                features = self.model.encode_text(tokens)
-            yield range(start, start + len(tokens)), features
+            yield range(start, start + len(tokens)), self._features(tokens)
+
+    def _features(self, tokens: Tensor) -> Tensor:
+        with autocast(self.device, self.dtype):
+            return self.model.encode_text(tokens)
+
+
+class UnmaskedTower(StockTextTower):
+    """SigLIP's text tower. Every position sees every other, padding included, so prompts have nothing to share."""
+
+    BATCH = 32
+
+    def __init__(self, model: Any, tokenizer: Any, device: torch.device, dtype: torch.dtype) -> None:
+        super().__init__(model, tokenizer, device, dtype)
+        self.transformer = Transformer(model.text.transformer.resblocks, dtype)
+
+    @staticmethod
+    def fits(model: Any, tokenizer: Any) -> bool:
+        text: Any = getattr(model, "text", None)
+        return (
+            type(text) is open_clip.transformer.TextTransformer
+            and text.attn_mask is None
+            and text.cls_emb is None
+            and not getattr(text, "use_pad_mask", False)
+            and text.pool_type == "last"
+            and isinstance(text.text_projection, torch.nn.Linear)
+            and is_plain(text.transformer.resblocks)
+        )
+
+    def _features(self, tokens: Tensor) -> Tensor:
+        text, length = self.model.text, tokens.shape[1]
+        x = text.token_embedding(tokens) + text.positional_embedding[:length]
+        return text.text_projection(text.ln_final(self.transformer.whole(x, read_at=length - 1)))
+
+
+def text_tower(
+    model: Any, tokenizer: Any, device: torch.device, dtype: torch.dtype
+) -> Callable[[Sequence[str]], Batches]:
+    """The fastest faithful way to run the model's text tower."""
+    tuned: list[Any] = [tower for tower in (SharedPrefixTower, UnmaskedTower) if tower.fits(model, tokenizer)]
+    return [*tuned, StockTextTower][0](model, tokenizer, device, dtype)

@@ -2,28 +2,17 @@
 
 from collections.abc import Callable
 from copy import deepcopy
-from functools import partial
 from typing import Any
 
 import torch
 from open_clip.modified_resnet import Bottleneck, ModifiedResNet
 from open_clip.transformer import VisionTransformer
+from timm.models import VisionTransformer as TimmVisionTransformer
 from torch import Tensor, nn
-from torch.nn import functional as F
 from torch.nn.utils import fuse_conv_bn_eval
 
 from pclip.encode.hardware import autocast, onednn_multiplies
 from pclip.encode.transformer import Transformer, is_plain
-
-
-def attend_within_images(qkv: Tensor, images: int) -> Tensor:
-    """Each token attends to every token of its own image."""
-    queries, keys, values = qkv.unflatten(0, (images, -1)).permute(2, 0, 3, 1, 4)
-    if qkv.dtype == torch.bfloat16 and onednn_multiplies(qkv.device, qkv.dtype):  # twice the fused kernel's speed
-        mixed = (queries * queries.shape[-1] ** -0.5 @ keys.mT).softmax(-1) @ values
-    else:
-        mixed = F.scaled_dot_product_attention(queries, keys, values)
-    return mixed.transpose(1, 2).reshape(len(qkv), -1)
 
 
 class VitTower:
@@ -31,7 +20,7 @@ class VitTower:
 
     def __init__(self, visual: Any, dtype: torch.dtype) -> None:
         self.visual = visual
-        self.transformer = Transformer(visual.transformer, dtype)
+        self.transformer = Transformer(visual.transformer.resblocks, dtype)
 
     @staticmethod
     def fits(visual: Any) -> bool:
@@ -39,7 +28,7 @@ class VitTower:
             type(visual) is VisionTransformer
             and visual.attn_pool is None
             and visual.pool_type == "tok"
-            and is_plain(visual.transformer)
+            and is_plain(visual.transformer.resblocks)
         )
 
     def __call__(self, pixels: Tensor) -> Tensor:
@@ -47,9 +36,24 @@ class VitTower:
         patches = visual.conv1(pixels).flatten(2).transpose(1, 2)
         x = torch.cat([visual.class_embedding.expand(images, 1, -1), patches], dim=1)
         x = visual.ln_pre(x + visual.positional_embedding)
-        class_tokens = torch.arange(images, device=x.device) * x.shape[1]
-        x = self.transformer(x.flatten(0, 1), partial(attend_within_images, images=images), class_tokens)
-        return visual.ln_post(x) @ visual.proj
+        return visual.ln_post(self.transformer.whole(x, read_at=0)) @ visual.proj
+
+
+class TimmVitTower:
+    """A vision transformer that timm built, as SigLIP's is. Its head reads every token."""
+
+    def __init__(self, visual: Any, dtype: torch.dtype) -> None:
+        self.visual, self.transformer = visual, Transformer(visual.trunk.blocks, dtype)
+
+    @staticmethod
+    def fits(visual: Any) -> bool:
+        trunk = getattr(visual, "trunk", None)
+        return type(trunk) is TimmVisionTransformer and is_plain(trunk.blocks)
+
+    def __call__(self, pixels: Tensor) -> Tensor:
+        trunk = self.visual.trunk
+        x = trunk.norm_pre(trunk._pos_embed(trunk.patch_embed(pixels))).contiguous()
+        return self.visual.head(trunk.forward_head(trunk.norm(self.transformer.whole(x))))
 
 
 def fold_batch_norms(resnet: Any) -> nn.Module:
@@ -67,8 +71,9 @@ def fold_batch_norms(resnet: Any) -> nn.Module:
 
 def image_tower(model: Any, device: torch.device, dtype: torch.dtype) -> Callable[[Tensor], Tensor]:
     """The fastest faithful way to run the model's image tower."""
-    if VitTower.fits(model.visual):
-        return VitTower(model.visual, dtype)
+    for tower in VitTower, TimmVitTower:
+        if tower.fits(model.visual):
+            return tower(model.visual, dtype)
     forward = fold_batch_norms(model.visual) if type(model.visual) is ModifiedResNet else model.encode_image
     return autocast(device, dtype)(forward)
 
@@ -82,4 +87,6 @@ def batch_size(model: Any, device: torch.device, dtype: torch.dtype) -> int:
     if device.type != "cpu":
         return 128
     tokens = 1600 if dtype.itemsize == 2 else 800  # int8 keeps its activations in float32
+    if TimmVitTower.fits(model.visual):
+        return max(1, tokens // model.visual.trunk.patch_embed.num_patches)
     return max(1, tokens // len(model.visual.positional_embedding)) if VitTower.fits(model.visual) else 16
