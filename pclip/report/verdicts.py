@@ -18,7 +18,7 @@ HEADINGS = {
     "tables": "Accuracy on ordinary photographs",
     "robustness": "Spurious cues",
     "text-space": "Reading accuracy from text",
-    "": "Other domains",
+    "elsewhere": "Other domains",
 }
 
 
@@ -74,7 +74,7 @@ def scoreboard(results: pd.DataFrame) -> HTML:
             small, figures = claim.note, ["", ""]
             for part, row in claim.evidence(results)[:1]:
                 small, figures = f"Shown: the {part.measure}. {claim.note}", [numbers.published(row), _ours(row)]
-            name = Markup("{}<br><small>{}. {}</small>").format(says if chapter else claim.says, claim.id, small)
+            name = Markup("{}<br><small>{}. {}</small>").format(says, claim.id, small)
             lines.append([name, badge(claim.verdict(results)), *figures])
             for part, row in claim.evidence(results):
                 if part.headline:

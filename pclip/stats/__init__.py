@@ -15,6 +15,7 @@ from pclip.stats.means import (
     smoothed,
     t_mean,
 )
+from pclip.stats.sets import over_such_sets, over_these_sets
 from pclip.stats.shares import accuracy, images_needed, lead, paired_gain, widened
 from pclip.stats.worst import worst_group_accuracy, worst_group_gain, worst_group_gap
 
@@ -34,6 +35,8 @@ __all__ = [
     "mean_correlation",
     "mean_gain",
     "noise_ceiling",
+    "over_such_sets",
+    "over_these_sets",
     "paired_gain",
     "permutation_p",
     "ratio",

@@ -5,6 +5,7 @@ import json
 import os
 import sys
 from collections.abc import Callable
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,6 +18,7 @@ from pclip.study.results import COMPUTED, NOT_RUN, RECORDED
 
 FORMAT, VERSION = "pclip-outcomes", 2
 ROUNDING = 0.05  # how far another processor's arithmetic may move a stored score
+COMPUTING = ContextVar("computing a record", default=False)
 
 Arrays = dict[str, np.ndarray]
 Settings = dict[str, Any]
@@ -67,6 +69,7 @@ def use(
     """
     record, path = find(name, settings), path_for(name, settings)
     if recompute:
+        before = COMPUTING.set(True)
         try:
             arrays, provenance = compute()
         except NotAtHand as error:
@@ -79,6 +82,8 @@ def use(
             else:
                 print(f"{folder()} is read-only, so the next build will not have this result.", file=sys.stderr)
             return arrays, COMPUTED
+        finally:
+            COMPUTING.reset(before)
     return (record.arrays, RECORDED) if record else (None, NOT_RUN)
 
 
