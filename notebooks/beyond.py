@@ -257,7 +257,20 @@ def lead(name):
     return one(added, method=f"additive over {name}")
 
 
-page.say("ADDITIVE")
+gained = one(added, method="additive", metric="gain")
+page.say(
+    """
+    **Yes, but it is no use of context.** The additive method gains {gained:size} points, and cannot be told from the
+    paper's four factors. Yet the same sum over irrelevant words does as well, and so does simply averaging the prompts.
+
+    Only gibberish fails here. It is the same control as in the earlier chapters, where it gained a little. There, one
+    factor's gibberish was pooled with the plain prompt. Here the shifts from all 11 factors' gibberish are added up.
+    """,
+    gained.low > 0,
+    [lead(name).low < 0 < lead(name).high for name in list(rivals)[:3]],
+    lead("gibberish").low > 0,
+    gained=gained,
+)
 
 # %% [markdown]
 # ## Can we gain more on ImageNet?
@@ -315,9 +328,10 @@ table(select(more, method=[*methods, *steps, *pairs]))
 over_eighty = [one(more, method=f"{name} over 80 templates") for name in steps]
 page.say(
     """
-    **Yes, by more than any of the paper's factors.** The best rival on these images is the 80 templates. Captions
-    beat it by {first:size} points. With crops the lead is {second:size}, and with balancing too it is {third:size}.
-    The parts overlap, however: once all the others are in, only the captions clearly earn their place.
+    **Yes, by more than any of the paper's factors.** The rival here is the 80 templates, which those factors do not
+    clearly beat. Captions beat it by {first:size} points. With crops the lead is {second:size}, and with balancing too
+    it is {third:size}. The parts overlap, however: once all the others are in, only the captions clearly earn their
+    place.
     """,
     over_eighty[0].low > 0,
     [

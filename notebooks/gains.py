@@ -310,11 +310,12 @@ share = one(shares, method="gibberish as a share of correct")
 english = one(shares, method="irrelevant words as a share of correct")
 page.say(
     """
-    **Roughly, yes.** Gibberish earns {share}% of the correct description's gain, and irrelevant English earns
-    {english}%. The correct description beats both, so its meaning does matter.
+    **Probably, but our sample cannot pin the share down.** Gibberish earns {share}% of the correct description's
+    gain, and irrelevant English earns {english}%. The correct description clearly beats both, so its meaning does
+    matter.
     """,
     select(average, method=leads, metric="gain").low > 0,
-    share.low < 50 < share.high,
+    share.low < 50 < 75 < share.high,
     share=share,
     english=english,
 )
@@ -364,15 +365,14 @@ guess, blind, always, opposite = (
 )
 page.say(
     """
-    **Yes, but the guess is not what earns this.** Inferring the value differs from being told it by {guess} points.
-    With no inference at all, the difference is {blind}. The test can fail, since being told the wrong value costs
-    {opposite:size} points.
+    **Yes, but the guess is not what earns this.** Inferring the value does as well as being told it. So does using
+    both values with no inference at all. The test can fail, since always answering "altered" now costs
+    {always:size} points, and being told the wrong value costs {opposite:size}.
     """,
     guess.low > -0.3,
     blind.low > -0.3,
-    opposite.high < 0,
-    guess=guess,
-    blind=blind,
+    max(always.high, opposite.high) < 0,
+    always=always,
     opposite=opposite,
 )
 page.verdict("G6")

@@ -32,6 +32,12 @@ TINY = {
     "tiny-bidirectional": {"text_cfg": TEXT | {"no_causal_mask": True}, "vision_cfg": VISION | {"pool_type": "avg"}},
     "tiny-scaled": {"text_cfg": TEXT | {"ls_init_value": 0.5}, "vision_cfg": VISION | {"ls_init_value": 0.5}},
     "tiny-custom": {"custom_text": True},
+    "tiny-unmasked": {
+        "custom_text": True,
+        "embed_dim": 64,
+        "text_cfg": TEXT | {"no_causal_mask": True, "pool_type": "last", "proj_bias": True},
+        "vision_cfg": {"image_size": 160, "timm_model_name": "test_vit", "timm_pool": "map", "timm_proj": "none"},
+    },
 }
 
 

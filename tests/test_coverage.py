@@ -136,3 +136,17 @@ def test_one_gain_as_a_share_of_another(draws, spread):
         return stats.ratio(outcomes(rng, difficulty, 0.55, draws, spread) - plain, real - plain)
 
     assert 92.5 <= coverage(trial, 50, 200) <= 99
+
+
+@pytest.mark.parametrize("spread", [0, 1])
+def test_means_over_data_sets(spread):
+    errors, truths = np.array([0.2, 0.3, 0.5, 0.3]), spread * np.array([1.0, -1, 2, -2])
+
+    def estimates(rng, truths):
+        return [
+            stats.Estimate(x, x - 1.96 * e, x + 1.96 * e, 100)
+            for x, e in zip(rng.normal(truths, errors), errors, strict=True)
+        ]
+
+    assert 92 < coverage(lambda rng: stats.over_these_sets(estimates(rng, truths)), 0) < 98
+    assert coverage(lambda rng: stats.over_such_sets(estimates(rng, spread * rng.normal(size=4))), 0) > 92

@@ -102,13 +102,15 @@ def _rows(
         levels = {
             name: {"factor": each.factor, "temperature": each.temperature, **shared, **_named(name), "metric": metric}
             for name, each in found.items()
+            if rules.applies(metric, each)
         }
         for name, row in levels.items():
             estimate = rules.estimate(metric, data, found[name], None, seed)
             average, worst = (row | {"metric": each} for each in ("accuracy", "worst_group"))
             figure = published.difference(average, worst) if metric == "gap" else published.figure(row)
             yield _row(row, estimate, found[name].origin, figure)
-        gains = [*((levels[name]["method"], name, first) for name in found if name != first), *pairs]
+        gains = [*((levels[name]["method"], name, first) for name in levels if name != first), *pairs]
+        gains = [gain for gain in gains if levels.keys() >= {*gain[1:]}]
         for method, name, baseline in gains if rules.GAINS[metric] else ():
             row = levels[name] | {"method": method, "metric": rules.GAINS[metric]}
             stated = published.figure(row)

@@ -31,6 +31,11 @@ def check(metric: str, data: Data) -> None:
         raise PclipError(f"roc_area is between the two hard groups of Waterbirds, which {data.name} does not have.")
 
 
+def applies(metric: str, outcomes: Outcomes) -> bool:
+    """False for a method that was run, and has no such metric."""
+    return outcomes.correct is None or NEEDS.get(metric, "correct") in outcomes.arrays()
+
+
 def estimate(metric: str, data: Data, of: Outcomes, over: Outcomes | None, seed: int) -> stats.Estimate | None:
     """A method's metric, or its gain `over` another method. None if either was not run."""
     sides = [of] if over is None else [of, over]

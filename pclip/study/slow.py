@@ -22,14 +22,14 @@ SLOW = 40_000  # prompts, which take a minute or more on two cores
 Classifiers = Classifier | Sequence[Classifier]
 
 
-def recorded(data: Data, method: Classifiers, recompute: bool = False, slow: int = SLOW) -> Outcomes:
-    """`score` for a classifier or a list of draws, through a record if it has `slow` prompts or more.
+def recorded(data: Data, method: Classifiers, recompute: bool = False, slow: int | None = None) -> Outcomes:
+    """`score` for a classifier or a list of draws, through a record if it has 40,000 (or `slow`) prompts or more.
 
     A record is used only if the embeddings, weights, precision, prompts and options are all the same. Without one, the
     method is "not run". `recompute` computes it, and replaces the record. Your own folder or table is never recorded.
     """
     settings = settings_of(method, data)
-    if sum(draw.prompt_count for draw in draws_of(method)) < slow:
+    if sum(draw.prompt_count for draw in draws_of(method)) < (slow or SLOW):
         return score(data, method)
     if dataset_and_split(data.name)[1] == OWN:
         return score(data, method) if recompute else described(data, method, {}, NOT_RUN)

@@ -23,6 +23,9 @@ R_FILES = {"imagenet-r/n01443537/art_0.jpg": b"a", "imagenet-r/README.txt": b"re
 
 def pack(name, files):
     packed = io.BytesIO()
+    if name.endswith(".mat"):
+        savemat(packed, files)
+        return packed.getvalue()
     if name.endswith(".zip"):
         with zipfile.ZipFile(packed, "w") as archive:
             for path, content in files.items():
@@ -116,6 +119,23 @@ def test_r_and_a_have_200_classes_even_if_most_are_absent(server, dataset, first
     )
     download(dataset)
     assert named(dataset) == (200, {b"a": (0, names[0]), b"z": (199, names[1])})
+
+
+def test_flowers_labels_and_splits_count_from_one(server, root):
+    splits = {"trnid": [[2]], "valid": [[2]], "tstid": [[4, 3, 1]]}
+    images = {f"jpg/image_{i:05}.jpg": b"%d" % i for i in (1, 2, 3)}  # the copy lacks the fourth
+    server.offer("flowers102", {"labels": [[102, 5, 1, 7]]}, splits, images)
+    assert download("flowers102") == download("flowers102") == root / "flowers-102"
+    assert named("flowers102") == (102, {b"1": (101, "blackberry lily"), b"3": (0, "pink primrose")})
+    (root / "flowers-102" / "setid.mat").write_bytes(b"")
+    with pytest.raises(PclipError, match="Cannot read Flowers102's labels"):
+        open_split("flowers102", "test")
+
+
+def test_eurosat_has_the_authors_names(server):
+    server.offer("eurosat", {"2750/SeaLake/SeaLake_1.jpg": b"a", "2750/Highway/Highway_1.jpg": b"b"})
+    download("eurosat")
+    assert named("eurosat") == (10, {b"a": (9, "lake or sea"), b"b": (3, "highway or road")})
 
 
 def test_a_class_outside_the_label_space_is_named(server):

@@ -15,6 +15,8 @@ from pclip import PclipError, progress
 from pclip.datasets.transforms import Frame, Transform
 from pclip.encode import bundle, hardware, hub
 from pclip.encode.models import ModelId
+from pclip.encode.text import UnmaskedTower
+from pclip.encode.vision import TimmVitTower
 from pclip.errors import PclipWarning
 from pclip.study import embeddings
 
@@ -118,3 +120,12 @@ def test_slow_prompts_are_forecast(monkeypatch, capsys):
     assert len(list(progress.forecast([(range(64), None)] * 3, 6400, "prompts"))) == 3
     monkeypatch.undo()
     assert capsys.readouterr().err == "6,400 prompts will take about 10 minutes here.\n"
+
+
+def test_towers_like_siglips_are_tuned_and_give_stock_values(load_tiny, photos):
+    clip, texts = load_tiny("tiny-unmasked"), ["a cat", "a photo of a small dog, on grass."]
+    assert (type(clip._text_tower), type(clip._image_tower)) == (UnmaskedTower, TimmVitTower)
+    pixels = torch.stack([clip.preprocess(Image.open(photo)) for photo in photos])
+    assert torch.allclose(clip.encode_images(photos), clip.model.encode_image(pixels, normalize=True), atol=1e-3)
+    expected = clip.model.encode_text(open_clip.tokenize(texts), normalize=True)
+    assert torch.allclose(clip.encode_text(texts), expected, atol=1e-3)

@@ -151,7 +151,7 @@ def test_the_score_is_the_true_classs_and_a_function_has_none(toy):
     rows = pclip.compare(toy, {"plain": plain, "mine": lambda embeddings: embeddings[:, :5]}, metrics="score")
     expected = plain.scores(toy.embeddings)[range(60), toy.labels, 0].mean().item()
     assert one(rows, method="plain").value == pytest.approx(expected, abs=1e-4)
-    assert set(select(rows, method="mine")["origin"]) == {"not run"}
+    assert select(rows, method="mine").empty
 
 
 def test_a_sample_of_each_group_is_weighted_back(toy_birds):
