@@ -7,10 +7,10 @@ import argparse
 from pathlib import Path
 
 import torch
-from encoders import jpeg_files, stock_images, stock_text, table_6_prompts
+from encoders import jpeg_files, stock_images, table_6_prompts
 
 import pclip
-from pclip.encode.models import BACKBONES
+from pclip.encode.models import CHECKED
 
 PRECISIONS = ("float32", "bfloat16", "float16")
 
@@ -19,9 +19,12 @@ PRECISIONS = ("float32", "bfloat16", "float16")
 def main(args):
     texts, files = table_6_prompts(100, args.seed)[::73], jpeg_files(args.images, args.count, args.seed)
     print(f"{len(texts)} prompts and {len(files)} images\n\n| | {' | '.join(PRECISIONS)} |\n|---|--:|--:|--:|")
-    for name in BACKBONES:
+    for name in args.models:
         clip = pclip.load(name, device="cpu", cache=False)
-        stock = {"text": stock_text(clip.model, texts), "images": stock_images(clip.model, clip.preprocess, files)}
+        stock = {
+            "text": clip.model.encode_text(clip._tokenizer(texts)),
+            "images": stock_images(clip.model, clip.preprocess, files),
+        }
         cells = {tower: [] for tower in stock}
         for precision in PRECISIONS:
             clip = pclip.load(name, precision=precision, device=args.device, cache=False)
@@ -39,6 +42,7 @@ def lowest(ours, stock):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--images", type=Path)
+    parser.add_argument("--models", nargs="+", default=CHECKED, help="SigLIP 2 needs the transformers extra")
     parser.add_argument("--count", type=int, default=12)
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--seed", type=int, default=1)

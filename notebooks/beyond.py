@@ -408,15 +408,15 @@ page.check(
 # score for each kind of evidence that you may have.
 #
 # - From **names** alone, it classifies each class's own prompt as if it were an image, and takes the log probability of
-#   being right. We call that *recognition*.
+#   being right. We call that *recognition*. The command prints it only with `--rank-all`.
 # - From **descriptions**, it adds two terms to the recognition of the descriptions. They ask whether the name points
 #   the way that its descriptions do. We call that *familiarity*.
 # - From **unlabelled images**, it balances the probabilities fully, treats them as the truth, and scores plain CLIP's
 #   predictions against them. We call that *expected recall*.
 #
-# The rival of each is the best score of its kind from [the last chapter](text-space.py). These scores use the post's
-# template, which has no full stop, and that is why plain CLIP's accuracy on CUB is a little different in that chapter
-# and in `results.csv` for this one.
+# The rival of each is the best score of its kind from [the chapter on the post](text-space.py). These scores use the
+# post's template, which has no full stop, and that is why plain CLIP's accuracy on CUB is a little different in that
+# chapter and in `results.csv` for this one.
 
 
 # %%

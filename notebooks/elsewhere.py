@@ -306,7 +306,7 @@ def class_scores(data, space, texts):
         "consistency, with the name": textspace.consistency(plain, named),
         "consistency, without the name": textspace.consistency(plain, nameless),
         "distance to the nearest class": textspace.nearest_distance(plain),
-        "audit, from names": textspace.recognition(plain, plain.split(1)),
+        "audit, from names with --rank-all": textspace.recognition(plain, plain.split(1)),
         "audit, from descriptions": textspace.familiarity(plain, named, nameless),
         "audit, from unlabelled images": textspace.expected_recall(scores),
     }
@@ -335,4 +335,34 @@ table(
 
 # %% jupyter={"source_hidden": true}
 # ANSWER ranks
+
+# %% [markdown]
+# ## What can names alone tell us?
+#
+# We looked for a better score from names alone. We tried twenty on a random half of ImageNet's classes, and none came
+# near a correlation of 0.3. But on that half, the few classes whose prompt lies very close to another's were clearly
+# harder than the rest. So by default `pclip audit` scores only classes that have such a *close neighbour*, within a
+# distance of 0.1. We added this section after that search, and test the rule on classes that played no part in it.
+
+# %%
+chose = np.isin(range(1000), np.random.default_rng(0).permutation(1000)[:500])
+for data in described:
+    plain = Space(data.clip, data.classes, data.prompting.generic).plain
+    accuracy = 100 * class_accuracy(data, plain)
+    close = (textspace.nearest_distance(plain) < textspace.CLOSE).numpy()
+    fair = ~np.isnan(accuracy) & (~chose if data is older_objects else True)
+    sides = {"with a close neighbour": fair & close, "without one": fair & ~close}
+    means = {name: stats.t_mean(accuracy[s]) for name, s in sides.items() if s.sum() > 1}
+    page.keep(measured(data, "accuracy", means, table="neighbours"))
+neighbours = select(page.rows, table="neighbours")
+table(
+    neighbours,
+    ["dataset", "model"],
+    "method",
+    caption="The classes' mean accuracy.",
+    sampled="classes",
+)
+
+# %% jupyter={"source_hidden": true}
+# ANSWER neighbours
 newer.save()

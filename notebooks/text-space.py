@@ -413,7 +413,7 @@ page.check(confused.high < 50)
 
 # %% [markdown]
 # **Usually not.** Most errors go to some other class. A score that looks at all the rivals should therefore do better,
-# and [the next chapter](beyond.py#which-classes-will-be-hard) builds one.
+# and [a later chapter](beyond.py#which-classes-will-be-hard) builds one.
 #
 # ## Do the scores work elsewhere?
 #

@@ -121,16 +121,16 @@ page.say(
 # %% [markdown]
 # ## Find the hard classes first
 #
-# Before you label anything, `pclip audit` ranks your classes from the hardest to the easiest, and names the one that
-# each is nearest to.
+# Before you label anything, `pclip audit` finds the classes whose names CLIP can hardly tell apart, and names the one
+# that each is nearest to.
 
 # %%
 run("audit --classes crow,raven,robin,penguin,submarine")
 
 # %% [markdown]
-# The score ranks the classes, and is no estimate of accuracy. From names alone it works only [among similar
-# classes](beyond.py#which-classes-will-be-hard). It does far better with `--images` and a folder of unlabelled
-# photographs.
+# Only classes with a close neighbour get a score, because names alone [say little about the
+# rest](elsewhere.py#what-can-names-alone-tell-us). With `--images` and a folder of unlabelled photographs, the command
+# ranks every class, and ranks them well.
 #
 # ## Does the method help on your images?
 #

@@ -71,6 +71,7 @@ def _own_images(group: Any) -> None:
     audit = _command(group, "audit", images.audit, "guess which classes will be hard, without labels")
     audit.add_argument("--classes", required=True, metavar="NAMES|FILE", help=names)
     audit.add_argument("--images", type=Path, metavar="FOLDER", help="unlabelled images, as many of each class")
+    audit.add_argument("--rank-all", action="store_true", help="rank every class by name; suits similar classes only")
 
     for command in classify, audit:
         command.add_argument("--factors", default="", metavar="NAMES|FILE", help=f"{factors} (default: none)")

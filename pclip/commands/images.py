@@ -13,6 +13,10 @@ SETTINGS = (  # the arguments that a report repeats, where they were given
     *("factors", "template", "method", "temperature", "descriptions", "subclasses", "ignore", "crops", "balance"),
     *("min_similarity", "images"),
 )
+UNRANKED = (
+    "{:,} of the classes have no close neighbour, and names alone say little about how hard those are. To rank every "
+    "class, add --images or --descriptions, or --rank-all if the classes are alike."
+)
 DEFAULTS = {"method": "two-step", "temperature": 1.0, "crops": 1, "balance": False, "factors": ""}
 
 
@@ -155,5 +159,7 @@ def audit(args: argparse.Namespace) -> None:
         images = find_images([args.images], bad.append) if args.images else []
         from pclip.study.audit import audit
 
-        table = audit(load_model(args), images=images, on_error=bad.append, **options)
+        table = audit(load_model(args), images=images, on_error=bad.append, rank_all=args.rank_all, **options)
         show(table, args.format, options["classes"])
+        if unranked := table["score"].isna().sum():
+            print(UNRANKED.format(unranked), file=sys.stderr)
