@@ -42,6 +42,8 @@ recompute = False  # redo the recorded rows, which takes hours
 # %%
 from dataclasses import replace
 
+import numpy as np
+
 import pclip
 from pclip import controls, stats, textspace
 from pclip.datasets.descriptions import read_descriptions
