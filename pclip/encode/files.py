@@ -4,7 +4,8 @@ import hashlib
 import io
 import os
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -15,7 +16,7 @@ import pillow_heif
 from PIL import Image
 
 from pclip.encode.viewing import UnknownDepth, as_viewed, from_array
-from pclip.errors import PclipError
+from pclip.errors import PclipError, cause
 
 MAX_PIXELS, MAX_BYTES, MAX_ASPECT = 250_000_000, 2_000_000_000, 500
 IN_MEMORY = "in memory"
@@ -104,15 +105,16 @@ def path_of(source: Source) -> str:
     return source.name if isinstance(source, Held) else os.fspath(source)
 
 
-def read(path: str | os.PathLike[str] | Held) -> bytes:
-    if isinstance(path, Held):
-        return path.content
+@contextmanager
+def _opened(source: str | os.PathLike[str] | Held) -> Iterator[Any]:
+    """A file is never held whole, since a large one would take as much memory again as its picture."""
     try:
-        if Path(path).stat().st_size > MAX_BYTES:
-            raise BadImage(path, f"is over the limit of {MAX_BYTES / 1e9:g} GB")
-        return Path(path).read_bytes()
+        if not isinstance(source, Held) and Path(source).stat().st_size > MAX_BYTES:
+            raise BadImage(source, f"is over the limit of {MAX_BYTES / 1e9:g} GB")
+        with io.BytesIO(source.content) if isinstance(source, Held) else Path(source).open("rb") as file:
+            yield file
     except OSError as error:
-        raise BadImage(path, f"cannot be read: {error.strerror}") from error
+        raise BadImage(source, f"cannot be read: {error.strerror or cause(error)}") from error
 
 
 def content_digest(source: Source) -> bytes:
@@ -120,7 +122,8 @@ def content_digest(source: Source) -> bytes:
     if isinstance(source, Image.Image):
         image = decode(source)
         return hashlib.sha256(f"pixels {image.size}".encode() + image.tobytes()).digest()
-    return hashlib.sha256(read(source)).digest()
+    with _opened(source) as file:
+        return hashlib.file_digest(file, "sha256").digest()
 
 
 def _within_limits(image: Image.Image, source: object) -> Image.Image:
@@ -142,25 +145,30 @@ def decode(
     `as_published` is for the named data sets, as in `as_viewed`.
     """
     if isinstance(source, Image.Image):
-        try:
+        with _decoding(IN_MEMORY):
             return as_viewed(_within_limits(source, IN_MEMORY), as_published)
-        except UnknownDepth as error:
-            raise BadImage(IN_MEMORY, str(error)) from error
-    content = read(source)
-    if digest and hashlib.sha256(content).digest() != digest:
-        raise PclipError(f"The image {source} changed while it was being encoded. Run again.")
-    try:
-        image = _within_limits(Image.open(io.BytesIO(content), formats=_formats()), source)
+    with _opened(source) as file, _decoding(source, file.read(4)):
+        image = _within_limits(Image.open(file, formats=_formats()), source)
         if enough:
             image.draft(None, (enough, enough))
-        return as_viewed(image, as_published)
+        viewed = as_viewed(image, as_published)
+    if digest and content_digest(source) != digest:
+        raise PclipError(f"The image {source} changed while it was being encoded. Run again.")
+    return viewed
+
+
+@contextmanager
+def _decoding(source: object, start: bytes = b"") -> Iterator[None]:
+    """Puts Pillow's errors in a user's terms, with the help of a file's first bytes."""
+    try:
+        yield
     except BadImage:
         raise
     except UnknownDepth as error:
         raise BadImage(source, str(error)) from error
     except Image.UnidentifiedImageError as error:
-        reason = "is not in a known image format" if content else "is empty"
-        if content.startswith((b"II*\0", b"MM\0*")):
+        reason = "is not in a known image format" if start else "is empty"
+        if start in (b"II*\0", b"MM\0*"):
             reason = "is a TIFF that is damaged, or has a depth or bands that cannot be read. Save it as 8-bit RGB"
         raise BadImage(source, reason) from error
     except (OSError, SyntaxError, ValueError, EOFError, RuntimeError, Image.DecompressionBombError) as error:

@@ -17,6 +17,9 @@ PROFILE_MODES = {"RGB ": "RGB", "GRAY": "L", "CMYK": "CMYK"}
 _T = Image.Transpose
 _TURNS = _T.FLIP_LEFT_RIGHT, _T.ROTATE_180, _T.FLIP_TOP_BOTTOM, _T.TRANSPOSE, _T.ROTATE_270, _T.TRANSVERSE, _T.ROTATE_90
 UPRIGHT = dict(enumerate(_TURNS, 2))
+SIDEWAYS = (_T.TRANSPOSE, _T.ROTATE_270, _T.TRANSVERSE, _T.ROTATE_90)  # turns that make rows into columns
+BACKWARDS = (_T.ROTATE_180, _T.FLIP_TOP_BOTTOM, _T.ROTATE_270, _T.TRANSVERSE)  # and those that put the first row last
+DEEP_COLOUR = "pclip_deep_colour"  # noted in an image's `info`, since Pillow forgets the depth once it has the pixels
 
 
 class UnknownDepth(PclipError):
@@ -75,12 +78,12 @@ def _white_of_deep_colour(image: Image.Image) -> float:
 
 
 @lru_cache(maxsize=16)
-def _to_srgb(profile: bytes, is_cmyk: bool) -> ImageCms.ImageCmsTransform | None:
+def _to_srgb(profile: bytes, stored: str) -> ImageCms.ImageCmsTransform | None:
     """None for a profile that is damaged or does not suit the picture, which viewers pass over too."""
     try:
         source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
         mode = PROFILE_MODES[source.profile.xcolor_space]
-        if (mode == "CMYK") != is_cmyk:
+        if (mode == "CMYK") != (stored == "CMYK") or (mode == "L" and Image.getmodebase(stored) != "L"):
             return None
         return ImageCms.buildTransform(source, ImageCms.createProfile("sRGB"), mode, "RGB")
     except (OSError, KeyError, TypeError, ValueError, ImageCms.PyCMSError):
@@ -92,15 +95,16 @@ def as_viewed(image: Image.Image, as_published: bool = False) -> Image.Image:
 
     `as_published` takes the levels at face value, with no colour profile, as published figures on named sets do.
     """
-    deep_colour = any(re.search("RGB[AX]?;16[BLN]", str(tile.args)) for tile in getattr(image, "tile", ()))
+    if any(re.search("RGB[AX]?;16[BLN]", str(tile.args)) for tile in getattr(image, "tile", ())):
+        image.info[DEEP_COLOUR] = True
     image.load()
     turn, deep_grey, white = _turn(image), image.mode.startswith(("I", "F")), 255.0
     if deep_grey:
         white = WHITES[-1] if as_published else white_of(_sample(image))
-    elif deep_colour and not as_published:
+    elif DEEP_COLOUR in image.info and image.mode in ("RGB", "RGBA") and not as_published:
         white = _white_of_deep_colour(image)
     profile = None if as_published else image.info.get("icc_profile")
-    to_srgb = _to_srgb(profile, image.mode == "CMYK") if isinstance(profile, bytes) else None
+    to_srgb = _to_srgb(profile, image.mode) if isinstance(profile, bytes) else None
 
     def converted(strip: Image.Image) -> Image.Image:
         if deep_grey or white != 255:  # Pillow's own conversion clips at 255, which turns the picture white
@@ -110,8 +114,10 @@ def as_viewed(image: Image.Image, as_published: bool = False) -> Image.Image:
             strip = Image.alpha_composite(Image.new("RGBA", strip.size, "white"), strip.convert("RGBA"))
         return to_srgb.apply(strip.convert(to_srgb.input_mode)) if to_srgb else strip.convert("RGB")
 
-    viewed, rows = Image.new("RGB", image.size), max(1, STRIP // max(1, image.width))  # with no trace of the camera
-    for top in range(0, image.height, rows):
-        strip = image if rows >= image.height else image.crop((0, top, image.width, min(top + rows, image.height)))
-        viewed.paste(converted(strip), (0, top))
-    return viewed if turn is None else viewed.transpose(turn)
+    (width, height), rows = image.size, max(1, STRIP // max(1, image.width))
+    viewed = Image.new("RGB", (height, width) if turn in SIDEWAYS else image.size)  # with no trace of the camera
+    for top in range(0, height, rows):
+        strip = converted(image if rows >= height else image.crop((0, top, width, min(top + rows, height))))
+        start = height - top - strip.height if turn in BACKWARDS else top
+        viewed.paste(strip if turn is None else strip.transpose(turn), (start, 0) if turn in SIDEWAYS else (0, start))
+    return viewed

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import tifffile
 import torch
-from PIL import Image, ImageCms
+from PIL import ExifTags, Image, ImageCms, ImageOps
 
 import pclip
 from pclip.encode import files, viewing
@@ -56,6 +56,32 @@ def test_levels_that_would_turn_black_are_refused(cup, tmp_path):
         tifffile.imwrite(tmp_path / "a.tif", levels)
         with pytest.raises(files.BadImage, match=rf"a\.tif has {depth}"):
             files.decode(tmp_path / "a.tif")
+
+
+def test_deep_colour_that_pillow_has_open_is_read_as_its_file_is(cup, tmp_path, tiny):
+    for name, scale in ("14.tif", 64), ("10.tif", 4):
+        tifffile.imwrite(tmp_path / name, cup.astype("u2") * scale, photometric="rgb")
+    errors = []
+    vectors, kept = tiny.encode_readable([Image.open(tmp_path / name) for name in ("14.tif", "10.tif")], errors.append)
+    assert (kept, "16-bit colour" in str(errors)) == ([0], True)
+    assert torch.allclose(vectors, tiny.encode_images(tmp_path / "14.tif"), atol=1e-3)
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_a_picture_is_turned_upright_strip_by_strip(cup, tmp_path, monkeypatch, orientation):
+    monkeypatch.setattr(viewing, "STRIP", 7 * 50)
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = orientation
+    Image.fromarray(cup[:30, :50]).save(tmp_path / "a.png", exif=exif)
+    assert np.array_equal(decoded(tmp_path / "a.png"), ImageOps.exif_transpose(Image.open(tmp_path / "a.png")))
+
+
+def test_a_grey_profile_does_not_take_the_colour_out_of_a_picture(cup, tmp_path):
+    srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    grey = srgb.replace(b"RGB ", b"GRAY", 1).replace(b"rTRC", b"kTRC", 1)
+    Image.fromarray(cup).save(tmp_path / "a.png", icc_profile=grey)
+    assert viewing._to_srgb(grey, "L") is not None
+    assert (decoded(tmp_path / "a.png") == cup).all()
 
 
 def test_a_profile_is_applied_unless_it_is_damaged(cup, swapped):
