@@ -5,16 +5,18 @@ import argparse
 
 def embed(args: argparse.Namespace) -> None:
     from pclip.commands.images import model_of
+    from pclip.commands.printing import collecting_bad_images
     from pclip.datasets.names import split_names
-    from pclip.encode.files import prepare_pillow
     from pclip.study.embeddings import encode_split, key_for
 
-    prepare_pillow()
     key = key_for(args.dataset, args.split, model_of(args), args.preprocessing, args.transform)
-    embedded = encode_split(key, args.export, args.images, args.scheduler, args.device, split_names(args.columns))
-    count = len(embedded.embeddings)
-    where = f"the cache and in {key.path}" if args.export else "the cache"
-    print(f"{count:,} images of {key.dataset} {key.split} are in {where}")
+    with collecting_bad_images() as bad:
+        columns = split_names(args.columns)
+        count = len(
+            encode_split(key, args.export, args.images, args.scheduler, args.device, columns, bad.append).embeddings
+        )
+        where = f"the cache and in {key.path}" if args.export else "the cache"
+        print(f"{count:,} images of {key.dataset} {key.split} are in {where}")
 
 
 def list_data(args: argparse.Namespace) -> None:

@@ -22,10 +22,11 @@ Listed = list[str] | dict[str, str]
 """Names, or names by label."""
 
 CLASS_HEADERS = ("class name", "class names", "class", "classes")
-ID_HEADERS = ("label", "folder", "id", "class id", "wnid", "index", "class")
+ID_HEADERS = ("label", "folder", "id", "class id", "classid", "wnid", "index", "class")
 NAMES_UNDER = ("names", "id2label", "classes", "labels")  # in a detector's or a model's configuration
 OTHER_HEADERS = ("name", "names", "label", "labels", "category", "categories", "species")  # or classes themselves
 TITLE = re.compile(r"\b(classes|labels|categories|class (names|list))\b|:$", re.IGNORECASE)
+LITERAL = re.compile(r"""\s*[\[{]\s*(\d+\s*:\s*)?["']""")  # how a list or a dictionary begins in JSON or Python
 FILE_SUFFIXES = (".txt", ".csv", ".tsv", ".xlsx", ".xls", *STRUCTURED)
 SAY_CLASS = "Begin the file with a line that says class, and put only names under it."
 
@@ -43,7 +44,8 @@ def read_names(given: str) -> list[str]:
 
 def read_classes(given: str | Path) -> dict[str, str]:
     """The words for each label of a class list, or of a mapping from labels to names."""
-    listed = _read(str(given))
+    if not (listed := _read(str(given))):
+        raise PclipError(f"There are no class names in {str(given)!r}. Give two or more.")
     if isinstance(listed, dict):
         classes = {label: words(name) or name for label, name in listed.items()}
     else:
@@ -62,11 +64,14 @@ def _read(given: str) -> Listed:
 
 
 def _structured(path: Path) -> Listed:
-    """A list or a mapping, alone or in a configuration, where a list's labels count from 0."""
-    found = read_structured(path)
+    """A list or a mapping, alone or in a configuration. That one's labels count from 0, and its names may hold ids."""
+    found = whole = read_structured(path)
     if isinstance(found, dict):
         found = next((found[key] for key in NAMES_UNDER if isinstance(found.get(key), list | dict)), found)
         found = {str(i): name for i, name in enumerate(found)} if isinstance(found, list) else found
+        if found is whole and "nc" in found:
+            raise PclipError(f"{path} is a detector's configuration with no list of classes under `names`.")
+    is_configuration = found is not whole
     if isinstance(found, dict) and all(str(n).isdecimal() and not name.isdecimal() for name, n in found.items()):
         found = {str(number): name for name, number in found.items()}  # as torchvision's class_to_idx has them
     names = found.values() if isinstance(found, dict) else found
@@ -74,6 +79,9 @@ def _structured(path: Path) -> Listed:
         raise PclipError(
             f'{path} is no list of names. Write ["cat", "dog"], or map labels to names: {{"1": "cat", "2": "dog"}}.'
         )
+    if is_configuration:
+        named = named_labels(found.values())
+        return {label: named[name] for label, name in found.items()}
     return found
 
 
@@ -85,7 +93,9 @@ def _cells(line: str, path: Path) -> list[str]:
 
 def _names_in(path: Path) -> Listed:
     """A file has a name on each line, or all on one line, or a column that is headed `class`."""
-    trimmed = [line.strip(f"{SEPARATORS} \xa0") for line in read_text(path).split("\n")]
+    if LITERAL.match(text := read_text(path)):
+        raise PclipError(f"{path} is written as JSON or Python. Rename it to end in .json, or for Python in .yaml.")
+    trimmed = [line.strip(f"{SEPARATORS} \xa0") for line in text.split("\n")]
     kept = [i for i, line in enumerate(trimmed) if line and not line.lower().startswith(("# ", "sep="))]
     lines, after_gap = [trimmed[i] for i in kept], [i > 0 and not trimmed[i - 1] for i in kept]
     for i, line in enumerate(lines[:HEADER_WITHIN]):

@@ -3,7 +3,7 @@
 import os
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -62,16 +62,21 @@ def images_under(folder: Path, on_error: OnError = None, above: tuple[Path, ...]
             yield path
 
 
-def find_images(paths: Iterable[Path], on_error: OnError = None) -> list[Path]:
+def find_images(paths: Sequence[Path], on_error: OnError = None) -> list[Path]:
     """Each file as given, whatever its extension, and the images under each folder that can be read."""
     found: list[Path] = []
     for path in paths:
         if not os.path.isdir(path):  # noqa: PTH112
             found += [path] * (path.name.casefold() not in {*SYSTEM_FILES, ".ds_store"} and path.name[:2] != "._")
-        elif inside := list(images_under(path, on_error)):
+            continue
+        try:
+            if not (inside := list(images_under(path, on_error))):
+                raise PclipError(f"There are no images in {path}. They are found by {', '.join(sorted(SUFFIXES))}.")
             found += inside
-        else:
-            raise PclipError(f"There are no images in {path}. They are found by {', '.join(sorted(SUFFIXES))}.")
+        except BadFolder as bad:
+            if on_error is None or len(paths) == 1:
+                raise
+            on_error(bad)
     if not found:
         raise PclipError("There are no images among those files.")
     return list(dict.fromkeys(found))

@@ -10,6 +10,7 @@ import numpy as np
 from pclip.datasets.labels import Labels
 from pclip.datasets.own import list_own
 from pclip.datasets.registry import DATASETS, Prompting, named
+from pclip.encode.files import OnError
 from pclip.errors import NotAtHand, PclipError, unknown
 from pclip.paths import data_root
 
@@ -63,11 +64,11 @@ def check_columns(split: str, columns: Sequence[str]) -> None:
         raise PclipError("Columns are for a table of your own, and not for a named set.")
 
 
-def open_split(dataset: str, split: str, columns: Sequence[str] = ()) -> tuple[Path, Labels]:
+def open_split(dataset: str, split: str, columns: Sequence[str] = (), on_error: OnError = None) -> tuple[Path, Labels]:
     """The folder of the user's copy, and the labels of one split. The user's own labels are left as they stand."""
     check_columns(split, columns)
     if split == OWN:
-        own, rows, _ = list_own(Path(dataset).expanduser(), columns)
+        own, rows, _ = list_own(Path(dataset).expanduser(), columns, on_error)
         files, names, groups = map(np.array, zip(*rows, strict=True))
         classes, indices = np.unique(names, return_inverse=True)
         return own, Labels(tuple(classes.tolist()), files, indices, groups)

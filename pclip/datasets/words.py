@@ -7,10 +7,12 @@ from functools import cache
 
 from pclip.errors import PclipError
 
-SYNSET = re.compile(r"(n\d{8})(?:[\s_.:,-]+(.*))?")  # WordNet's id, and perhaps its synonyms
+SYNSET = re.compile(r"(n\d{8})(?:\s+\d+(?=\s))?(?:[\s_.:,-]+(.*))?")  # WordNet's id, and perhaps its synonyms
 SCENE = re.compile(r"/[a-z]/(\S+)(?:\s+\d+)?")  # as Places and SUN file them
-MARK = re.compile(r"^(?:(?:\d+\s+)?\d+\.(?=[^\W\d])|\d+[.):]\s+|[-*•]\s+)")
-NUMBERED = (re.compile(r"(?P<id>\d+)[\s_,-]+(?P<rest>.+)"), re.compile(r"(?P<rest>.+?)[\s_,-]+(?P<id>\d+)"))
+MARK = re.compile(r"^(?:(?:\d+\s+)?\d+\.(?=[^\W\d])|\d+[.):]\s+|\d+\t|[-*•]\s+)")
+NUMBER_FIRST = re.compile(r"(?:class[\s_]?|\()?(?P<id>\d+)[\s_,:=)-]+(?P<rest>.+)", re.IGNORECASE)
+NUMBER_LAST = re.compile(r"(?P<rest>.+?)[\s_,-]+(?P<id>\d+)")
+DISTINCT = 0.9  # the share of a numbered list that must differ without its numbers; ImageNet's has `crane` twice
 NO_WORDS = re.compile(r"(?:class|label|category|cluster)?[\W\d]*", re.IGNORECASE)
 
 
@@ -27,7 +29,7 @@ def words(label: str) -> str:
     if synset := SYNSET.fullmatch(text):
         text = synset[2].split(",")[0] if synset[2] else _synset_names().get(synset[1], "")
     elif scene := SCENE.fullmatch(text):
-        text = scene[1].replace("/", " ")
+        text = "" if scene[1][0].isdecimal() else scene[1].replace("/", " ")  # Open Images has ids like /m/011k07
     text = MARK.sub("", text)
     if " " not in text and (parted := re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", text)) != text:
         text = parted.lower()
@@ -54,14 +56,17 @@ def id_in(label: str) -> str:
 
 
 def _without_numbering(labels: list[str]) -> list[str]:
-    """Bare numbers are ids only if they number the whole list, so `747 jet` and `grade 2` keep theirs."""
-    for pattern in NUMBERED:
+    """Bare numbers are ids only if every label has its own, and differs without it. So `grade 2` keeps its number.
+
+    The numbers must also count from 0 or 1, or be padded with zeros, or lead three labels or more.
+    """
+    for pattern in NUMBER_FIRST, NUMBER_LAST:
         found = [match for label in labels if (match := pattern.fullmatch(label.strip()))]
         ids, rests = [match["id"] for match in found], [match["rest"] for match in found]
-        if len(labels) > 1 and len(set(ids)) == len(set(map(name_key, rests))) == len(labels):
+        if 1 < len(labels) == len(set(ids)) and len(set(map(name_key, rests))) >= DISTINCT * len(labels):
             numbers = sorted(map(int, ids))
             counts = numbers[0] <= 1 and numbers == list(range(numbers[0], numbers[0] + len(ids)))
-            if counts or any(re.match(r"0\d", each) for each in ids):
+            if counts or any(re.match(r"0\d", each) for each in ids) or (pattern is NUMBER_FIRST and len(ids) > 2):
                 return rests
     return labels
 
@@ -72,7 +77,7 @@ def words_of(labels: Iterable[str]) -> dict[str, str]:
     names = dict(zip(distinct, map(words, _without_numbering(distinct)), strict=True))
     first: dict[str, str] = {}
     for label, name in names.items():
-        if (other := first.setdefault(name, label)) != label:  # WordNet calls a bird and a machine `crane`
+        if (other := first.setdefault(name.casefold(), label)) != label:  # WordNet calls a bird and a machine `crane`
             names |= {each: words(id_in(each)) or name for each in (label, other) if SYNSET.fullmatch(each)}
     return names
 

@@ -14,7 +14,7 @@ from pclip.datasets.splits import OWN, dataset_and_split, open_split, sample_row
 from pclip.datasets.transforms import Transform
 from pclip.encode import bundle, cluster
 from pclip.encode.clip import Clip, load
-from pclip.encode.files import content_digest
+from pclip.encode.files import OnError, content_digest
 from pclip.encode.models import ModelId
 from pclip.errors import PclipError
 from pclip.progress import progress
@@ -56,16 +56,18 @@ def encode_split(
     scheduler: str | None = None,
     device: str | None = None,
     columns: Sequence[str] = (),
+    on_error: OnError = None,
 ) -> bundle.Embedded:
     """Encode the user's copy, or a sample of its images, through the cache: here, or on a Dask scheduler's workers.
 
-    Given where that copy came from, also write it to the bundle.
+    Given where that copy came from, also write it to the bundle. `on_error` gets the error of each subfolder of the
+    user's own that cannot be read.
     """
     if scheduler and device:
         raise PclipError("A cluster's workers choose their own devices, so give a scheduler or a device.")
     as_published = key.split != OWN
     transform = None if key.transform == "none" else Transform(key.transform)
-    folder, labels = open_split(key.dataset, key.split, columns)
+    folder, labels = open_split(key.dataset, key.split, columns, on_error)
     labels = labels.select(sample_rows(key.dataset, labels.files, images))
     if export_from is not None:
         _check_exportable(key)

@@ -5,9 +5,11 @@ import shutil
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 import pclip
 from pclip import PclipError
+from pclip.cli import main
 from pclip.datasets.descriptions import for_classes, read_descriptions
 from pclip.datasets.names import read_classes
 from pclip.datasets.own import find_images, read_own
@@ -40,6 +42,13 @@ def class_of_each_folder(folder, classes=()):
         ("a.txt", "17 017.barn_owl\n90 090.red_kite"),
         ("a.txt", "1. barn owl\n2) red kite"),
         ("a.txt", "0\tbarn owl\n1\tred kite"),
+        ("a.txt", "12\tbarn owl\n57\tred kite"),
+        ("a.txt", "0:barn owl\n1:red kite"),
+        ("a.txt", "(1) barn owl\n(2) red kite"),
+        ("a.txt", "class_0_barn_owl\nclass_1_red_kite"),
+        ("a.txt", "n01000001 7 barn_owl\nn01000002 9 red_kite"),
+        ("a.yaml", "nc: 2\nnames: [0-barn_owl, 1-red_kite]"),
+        ("a.yaml", "{0: 'barn owl',\n 1: \"red kite\"}"),
         ("a.txt", "04_barn_owl\n12_red_kite"),
         ("a.txt", "barn_owl 0\nred_kite 1"),
         ("a.txt", "- BarnOwl\n- RedKite"),
@@ -59,6 +68,17 @@ def test_ids_stay_out_of_the_names(tmp_path, name, text):
     assert list(read_classes(written(tmp_path, name, text)).values()) == NAMES
 
 
+def test_numbering_may_have_gaps_and_a_long_list_may_repeat_a_name():
+    assert list(read_classes("1 owl,12 kite,90 tern").values()) == ["owl", "kite", "tern"]
+    names = [*"abcdefghi", "crane", "crane"]
+    assert list(read_classes(",".join(f"{i} {name}" for i, name in enumerate(names))).values()) == names
+
+
+@pytest.mark.parametrize("typed", ["1 star,2 stars,3 stars", "Boeing 747,Airbus 320,Embraer 190"])
+def test_numbers_that_tell_classes_apart_stay(typed):
+    assert list(read_classes(typed).values()) == typed.split(",")
+
+
 @pytest.mark.parametrize(
     "typed",
     ["1 euro,2 euro", "grade 0,grade 1", "747 jet,35 mm camera", "iPod,McDonald's,T-shirt", "3.5 inch disk,猫,🐕"],
@@ -74,6 +94,13 @@ def test_what_belongs_to_a_name_stays(typed):
         ("a.txt", "17\n18", "'17' has no words"),
         ("a.txt", "class_0\nclass_1", "has no words"),
         ("a.txt", "n99999999\ncat", "has no words"),
+        ("a.txt", "/m/011k07\n/m/0120dh", "has no words"),
+        ("a.txt", "", "no class names in"),
+        ("a.txt", '["cat", "dog"]', "JSON or Python"),
+        ("a.txt", "{0: 'cat',\n 1: 'dog'}", "JSON or Python"),
+        ("a.yaml", "nc: 2\nnames: ['0', '1']", "'0' has no words"),
+        ("a.yaml", "train: images\nnc: 2", "no list of classes"),
+        ("a.json", '{"id2label": {"0": "LABEL_0", "1": "LABEL_1"}}', "'LABEL_0' has no words"),
         ("a.yaml", "names: [a", "must be UTF-8 YAML"),
         ("a.json", '{"a": {"b": 1}}', "no list of names"),
     ],
@@ -86,6 +113,7 @@ def test_a_list_without_names_is_refused(tmp_path, name, text, message):
 def test_folders_follow_the_same_rule(tmp_path, photos):
     expected = {"AnnualCrop": "annual crop", "n02051845": "pelican", "n02009912-egret": "egret"}
     expected |= {"n02012849-crane": "crane bird", "n03126707-crane": "construction crane"}
+    expected |= {"n02113186-Cardigan": "Cardigan Welsh Corgi", "n02963159-cardigan": "cardigan"}
     assert class_of_each_folder(sorted_into(tmp_path, photos[0], expected)) == expected
     with pytest.raises(PclipError, match=r"'17' has no words.*--classes"):
         read_own(sorted_into(tmp_path, photos[0], ["17"]))
@@ -152,6 +180,16 @@ def test_an_unreadable_subfolder_is_named_and_is_no_class(tmp_path, photos, monk
     assert list(map(str, errors)) == [f"The folder {tmp_path / 'lost+found'} cannot be read: Permission denied."]
     with pytest.raises(PclipError, match="Permission denied"):
         find_images([tmp_path])
+    assert len(find_images(sorted(tmp_path.glob("*")), errors.append)) == len(errors) == 2  # as a shell gives `*`
+
+
+def test_embed_goes_on_past_an_unreadable_subfolder(tmp_path, photos, tiny_backbones, monkeypatch, capsys):
+    listing = Path.iterdir
+    monkeypatch.setattr(Path, "iterdir", lambda path: listing(path / "gone" if path.name == "lost+found" else path))
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", Image.MAX_IMAGE_PIXELS)
+    assert main(["embed", str(sorted_into(tmp_path, photos[0], ["kite", "lost+found", "owl"]))]) == 1
+    out, err = capsys.readouterr()
+    assert (out.startswith("2 images"), "lost+found cannot be read" in err) == (True, True)
 
 
 def test_another_script_is_pointed_out(tiny, recwarn):
