@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from typing import Any
+from zipfile import is_zipfile
 
 import torch
 from torch import Tensor
@@ -25,6 +26,8 @@ def read(path: Path, clip: Clip | None) -> tuple[Clip, dict[str, Any], Tensor]:
     """The model, which is loaded unless it is given, the classifier's arguments and its prompts' embeddings."""
     if not path.is_file():
         raise PclipError(f"There is no file {path}.")
+    if not is_zipfile(path):
+        raise PclipError(f"{path} is not a saved classifier, or it is damaged.")
     header, arrays = read_archive(path, FORMAT, VERSION)
     model = header["model"]
     clip = clip or load(model["id"])

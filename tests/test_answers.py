@@ -17,6 +17,7 @@ from PIL import Image
 from pclip import Classifier, PclipError, inference, textspace
 from pclip import classifier as module
 from pclip.cli import main
+from pclip.report.output import as_json
 from pclip.study import embeddings
 
 NAMES = ["cat", "cup", "<b>rocket", "dog", "tree", "ship"]
@@ -137,6 +138,18 @@ def test_evaluate_says_where_the_classifier_fails(run, tiny, pictures):
         assert row.value == 100 * (order[labels == NAMES.index(row.group), 0] == NAMES.index(row.taken_for)).mean()
     page = Path("r.html").read_text()
     assert (page.count("<img"), "<b>rocket" in page) == ((order[:, 0] != labels).sum(), False)
+    assert "<dt>factors</dt><dd>background</dd>" in page
+
+
+def test_every_probability_is_printed_to_a_few_digits(tiny, pictures):
+    table = Classifier(tiny, NAMES, templates=STEM).predict(pictures[0], probabilities=True)
+    assert json.loads(as_json(table))[0]["p(cat)"] == round(float(table["p(cat)"][0]), 6)
+
+
+def test_the_contact_sheet_gives_no_probability_without_a_label(run):
+    assert set(run("classify set --min-similarity 1 --report r.html --template", STEM)["label"]) == {""}
+    page = Path("r.html").read_text()
+    assert (page.count("<b>similarity: "), "runner-up" in page) == (12, False)
 
 
 def test_audit_judges_the_classifier_that_was_asked_for(run, tiny, pictures):

@@ -42,11 +42,11 @@ def settings(args: argparse.Namespace, classifier: Any) -> dict[str, str]:
     """What a report's reader needs to make it again."""
     clip, templates = classifier.clip, classifier.templates
     return {
+        "pclip": version("pclip"),
         "model": f"{clip.id}, in {clip.image_precision} on {clip.device}",
         "classes": f"{len(classifier.classes):,}",
         "template": templates[0] if len(templates) == 1 else f"OpenAI's {len(templates)}",
         **{name.replace("_", " "): str(value) for name, value in given(args, *SETTINGS).items()},
-        "pclip": version("pclip"),
     }
 
 
@@ -135,14 +135,15 @@ def evaluate(args: argparse.Namespace) -> None:
         columns = split_names(args.columns)
         found = evaluation.assess(args.target, model_of(args), factors, columns=columns, on_error=bad.append, **options)
         table, mistakes, used = found.table(), found.mistakes, found.perception
+        inferred = ", ".join(factor.name for factor in used.factors)
         try:
             if args.predictions:
                 write_text(args.predictions, [FORMATS[args.predictions.suffix.lower()[1:]](mistakes.images())])
             if args.report:
-                scorecard.write(args.report, table, mistakes, settings(args, found.judged), bad)
+                compared = settings(args, used) | {"factors": inferred, "random draws": str(args.draws)}
+                scorecard.write(args.report, table, mistakes, compared, bad)
         finally:
             show(table, args.format, used.classes)
-        inferred = ", ".join(factor.name for factor in used.factors)
         print(printable(f"The template is {used.templates[0]!r}, and the factors are: {inferred}."), file=sys.stderr)
         print("In per cent, with 95% intervals on n images. Gains are paired.", file=sys.stderr)
 

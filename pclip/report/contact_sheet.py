@@ -24,12 +24,14 @@ def _body(table: pd.DataFrame, classifier: Classifier) -> Iterator[str]:
     for i, label in enumerate(labels):
         yield f'<h2 id="class-{i}">{titles[i]}</h2><section>\n'
         for row in found[label].to_dict("records"):
-            lines = [
-                f"{row['probability']:.1%}",
-                f"similarity: {row['similarity']:.3f}",
-                f"runner-up: {row['label_2']}, {row['probability_2']:.1%}",
-                *(f"{factor.name}: {row[factor.name]}" for factor in classifier.factors),
-            ]
+            lines = [f"similarity: {row['similarity']:.3f}"]
+            if label:
+                lines = [
+                    f"{row['probability']:.1%}",
+                    *lines,
+                    f"runner-up: {row['label_2']}, {row['probability_2']:.1%}",
+                ]
+            lines += [f"{factor.name}: {row[factor.name]}" for factor in classifier.factors]
             yield standalone.figure(Path(row["path"]), lines, row["path"])
         yield "</section>\n"
 

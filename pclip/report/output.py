@@ -11,6 +11,11 @@ def printable(text: str) -> str:
     return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda code: repr(code[0])[1:-1], text)
 
 
+def _rounded(table: pd.DataFrame, digits: int) -> pd.DataFrame:
+    """In float64, since a rounded float32 is still written with many digits."""
+    return table.astype(dict.fromkeys(table.select_dtypes("float32"), float)).round(digits)
+
+
 def as_csv(table: pd.DataFrame) -> str:
     """A name that a spreadsheet would take for a formula gets an apostrophe."""
 
@@ -18,12 +23,12 @@ def as_csv(table: pd.DataFrame) -> str:
         return f"'{value}" if isinstance(value, str) and re.match(r"\s*[=+\-@]", value) else value
 
     text = {name: values.map(guarded) for name, values in table.select_dtypes(exclude="number").items()}
-    return table.round(4).assign(**text).rename(columns=guarded).to_csv(index=False, lineterminator="\n")
+    return _rounded(table, 4).assign(**text).rename(columns=guarded).to_csv(index=False, lineterminator="\n")
 
 
 def as_json(table: pd.DataFrame) -> str:
     """A list with an object for each row."""
-    rows = table.round(6).astype(object).where(table.notna(), None).to_dict("records")
+    rows = _rounded(table, 6).astype(object).where(table.notna(), None).to_dict("records")
     return json.dumps(rows, indent=1, ensure_ascii=False) + "\n"
 
 

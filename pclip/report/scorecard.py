@@ -28,7 +28,7 @@ def _tables(rows: pd.DataFrame) -> Iterator[str]:
         some = rows[(rows["metric"] == metric) & ((rows["group"] == "") | ("group" in names))]
         if len(some):
             numbers = {
-                "Per cent": [f"{row.value:.1f}" for row in some.itertuples()],
+                "Points" if metric == "gain" else "Per cent": [f"{row.value:.1f}" for row in some.itertuples()],
                 "95% interval": [f"{row.low:.1f} to {row.high:.1f}" for row in some.itertuples()],
                 "Images": [f"{row.n:,.0f}" for row in some.itertuples()],
             }

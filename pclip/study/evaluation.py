@@ -38,14 +38,12 @@ class Assessment:
         rows: the methods compared, with the columns of `results.csv`.
         perception: the PerceptionCLIP that they test.
         worst: the name of the worst group, for each method that has no random draws.
-        judged: what `pclip classify` runs with the same arguments.
-        mistakes: where that goes wrong.
+        mistakes: those of what `pclip classify` runs with the same arguments.
     """
 
     rows: pd.DataFrame
     perception: Classifier
     worst: dict[str, str]
-    judged: Classifier
     mistakes: Mistakes
 
     def table(self) -> pd.DataFrame:
@@ -133,7 +131,7 @@ def assess(
     unwanted = (rows["group"] != "") if has_groups else (rows["metric"] == "worst_group_gain")
     outcomes = {each: np.asarray(one.correct) for each, one in found.items()}
     worst = {each: worst_group(data, correct) for each, correct in outcomes.items() if correct.ndim == 1}
-    return Assessment(rows[~(is_gain & unwanted)], perception, worst, judged, Mistakes.find(name, seen, judged))
+    return Assessment(rows[~(is_gain & unwanted)], perception, worst, Mistakes.find(name, seen, judged))
 
 
 def _check_target(target: str) -> None:
