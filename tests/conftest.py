@@ -25,12 +25,16 @@ settings.load_profile("quick")
 
 VISION = {"image_size": 224, "layers": 2, "width": 64, "patch_size": 56, "head_width": 32}
 TEXT = {"context_length": 77, "vocab_size": 49408, "width": 32, "heads": 2, "layers": 3}
+TIMM = {"image_size": 160, "timm_proj": "linear"}
 TINY = {
     "tiny": {"quick_gelu": True},
     "tiny-gelu": {},
     "tiny-one-head": {"quick_gelu": True, "text_cfg": TEXT | {"heads": 1}},
     "tiny-bidirectional": {"text_cfg": TEXT | {"no_causal_mask": True}, "vision_cfg": VISION | {"pool_type": "avg"}},
     "tiny-scaled": {"text_cfg": TEXT | {"ls_init_value": 0.5}, "vision_cfg": VISION | {"ls_init_value": 0.5}},
+    "tiny-timm-vit": {"vision_cfg": TIMM | {"timm_model_name": "test_vit", "timm_pool": "token"}},
+    "tiny-timm-pooled": {"vision_cfg": TIMM | {"timm_model_name": "test_vit3", "timm_pool": "map"}},
+    "tiny-timm-convnext": {"vision_cfg": TIMM | {"timm_model_name": "test_convnext"}},
     "tiny-custom": {"custom_text": True},
     "tiny-unmasked": {
         "custom_text": True,

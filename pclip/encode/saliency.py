@@ -1,33 +1,42 @@
 """Grad-CAM: which parts of an image raise a class's probability."""
 
+from math import isqrt
 from typing import Any
 
 import torch
 from open_clip.modified_resnet import ModifiedResNet
+from open_clip.transformer import VisionTransformer
 from PIL import Image
 from torch import Tensor
 from torch.nn import functional as F
 
 from pclip import inference
 from pclip.encode.clip import Clip
-from pclip.encode.vision import VitTower
 from pclip.errors import PclipError
 
 
 def last_spatial_layer(visual: Any) -> torch.nn.Module:
-    """A ResNet's last stage, or the input to a transformer's last attention, after which its patches are not read."""
+    """A convolutional network's last stage, or the input to a transformer's last attention."""
     if type(visual) is ModifiedResNet:
         return visual.layer4
-    if VitTower.fits(visual):
+    if type(visual) is VisionTransformer:
         return visual.transformer.resblocks[-1].ln_1
-    raise PclipError("Grad-CAM needs a ResNet or a plain vision transformer.")
+    trunk: Any = getattr(visual, "trunk", None)  # one of timm's networks
+    if hasattr(trunk, "stages"):
+        return trunk.stages[-1]
+    if getattr(trunk, "attn_pool", None) is not None:  # as SigLIP's, whose last attention pools the patches
+        return trunk.norm
+    if hasattr(trunk, "blocks") and hasattr(trunk.blocks[-1], "norm1"):
+        return trunk.blocks[-1].norm1
+    raise PclipError("Grad-CAM needs a convolutional network in stages, or a vision transformer.")
 
 
 def as_grid(values: Tensor) -> Tensor:
-    """One image's values at that layer as [channels, height, width]. A transformer's class token has no place."""
+    """One image's values at that layer as [channels, height, width]. Any class token comes first, and has no place."""
     if values.ndim == 4:
         return values[0]
-    return values[0, 1:].T.unflatten(1, (round((values.shape[1] - 1) ** 0.5), -1))
+    side = isqrt(values.shape[1])
+    return values[0, -(side**2) :].T.unflatten(1, (side, side))
 
 
 @torch.enable_grad()

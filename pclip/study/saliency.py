@@ -12,7 +12,7 @@ from torch.nn import functional as F
 from pclip.classifier import Classifier
 from pclip.datasets import cub, waterbirds
 from pclip.datasets.splits import open_split, sample_rows
-from pclip.datasets.transforms import crop
+from pclip.datasets.transforms import CLIP_FRAME, Frame, crop
 from pclip.encode import files
 from pclip.encode.clip import Clip
 from pclip.encode.saliency import grad_cam
@@ -36,12 +36,14 @@ def maps(clip: Clip, image: Image.Image, classes: Sequence[str], label: int, suf
     return grad_cam(clip, image, Classifier(clip, classes, told).prompt_embeddings, label)
 
 
-def inside(saliency: Tensor, box: Sequence[float], size: tuple[int, int]) -> tuple[float, np.ndarray]:
+def inside(
+    saliency: Tensor, box: Sequence[float], size: tuple[int, int], frame: Frame = CLIP_FRAME
+) -> tuple[float, np.ndarray]:
     """The share of the model's crop that a box covers, and of each map. A blank map counts as a uniform one."""
     x, y, width, height = box
     drawn = Image.new("F", size)
     ImageDraw.Draw(drawn).rectangle((x, y, x + width - 1, y + height - 1), fill=1)
-    mask = F.interpolate(torch.tensor(np.asarray(crop(drawn)))[None, None], saliency.shape[1:])[0].clamp(0, 1)
+    mask = F.interpolate(torch.tensor(np.asarray(crop(drawn, frame)))[None, None], saliency.shape[1:])[0].clamp(0, 1)
     shares = torch.where(saliency.sum((1, 2)) > 0, (saliency * mask).sum((1, 2)), mask.mean())
     return float(mask.mean()), shares.numpy()
 
@@ -73,7 +75,9 @@ def _compute(clip: Clip, tried: list[list[list[str]]]) -> tuple[Arrays, dict[str
     for i, file in enumerate(progress(len(labels.files), "Grad-CAM", "images", items=labels.files)):
         image, on_water = files.decode(folder / file, as_published=True), labels.groups[i].endswith(GROUNDS[1])
         saliency = maps(clip, image, waterbirds.CLASSES, int(labels.labels[i]), tried[i][on_water])
-        found.append((*inside(saliency, boxes[file].tolist(), image.size), (saliency.sum((1, 2)) == 0).numpy()))
+        found.append(
+            (*inside(saliency, boxes[file].tolist(), image.size, clip.frame), (saliency.sum((1, 2)) == 0).numpy())
+        )
     arrays = dict(zip(("area", "inside", "blank"), map(np.array, zip(*found, strict=True)), strict=True))
     provenance = embeddings.provenance(clip.provenance(), [folder / file for file in labels.files])
     return {"files": labels.files, "groups": labels.groups, **arrays}, provenance | {"precision": "float32"}

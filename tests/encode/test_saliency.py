@@ -5,7 +5,8 @@ import torch
 from torch.nn import functional as F
 
 import pclip
-from pclip.encode.saliency import grad_cam
+from pclip.datasets.transforms import Frame
+from pclip.encode.saliency import grad_cam, last_spatial_layer
 from pclip.report.photos import photograph
 from pclip.study.saliency import inside
 
@@ -29,9 +30,19 @@ def test_it_is_grad_cam_of_the_softmax_probability(tiny):
     assert not tiny.model.visual.transformer.resblocks[-1].ln_1._forward_hooks
 
 
-def test_other_towers_are_refused(load_tiny):
+@pytest.mark.parametrize("name", ["tiny-scaled", "tiny-timm-vit", "tiny-timm-pooled", "tiny-timm-convnext"])
+def test_other_towers_have_maps_of_their_own_size(load_tiny, name):
+    clip = load_tiny(name)
+    prompts = clip.encode_text(["a cat", "a ship"])[:, None]
+    first, second = (grad_cam(clip, PHOTO, prompts, label)[0] for label in (0, 1))
+    assert first.shape == (clip.frame.size,) * 2
+    assert max(first.sum(), second.sum()) == pytest.approx(1, abs=1e-4)
+    assert not torch.allclose(first, second)
+
+
+def test_an_unknown_tower_is_refused():
     with pytest.raises(pclip.PclipError, match="Grad-CAM needs"):
-        grad_cam(load_tiny("tiny-scaled"), PHOTO, torch.zeros(2, 1, 16), 0)
+        last_spatial_layer(torch.nn.Identity())
 
 
 def test_a_box_is_cropped_as_its_image_is():
@@ -40,3 +51,5 @@ def test_a_box_is_cropped_as_its_image_is():
     # The crop of 400 × 200 is x from 100 to 300, so this box is its left quarter.
     area, shares = inside(torch.stack([left_edge, left_edge.flip(1), blank]), (0, 0, 150, 200), (400, 200))
     assert [area, *shares] == pytest.approx([0.25, 1, 0, 0.25], abs=0.005)
+    squashed, _ = inside(blank[None], (0, 0, 150, 200), (400, 200), Frame(resize_mode="squash"))
+    assert squashed == pytest.approx(150 / 400, abs=0.005)
