@@ -97,7 +97,7 @@ def test_a_group_or_class_with_no_images_is_not_scored(run, tmp_path):
         "path,label,group\nphotos/chelsea.jpg,cat,in\nphotos/rocket.jpg,rocket,out\ngone.jpg,coffee,lost"
     )
     status, out, err = run("evaluate t.csv --draws 2 --format csv")
-    assert (status, set(table(out)["group"])) == (1, {"", "in", "out"})
+    assert (status, set(table(out)["group"])) == (1, {"", "in", "out", "cat", "rocket"})
     assert table(out).query("metric == 'worst_group'")["value"].tolist() == [100] * 6
     assert "gone.jpg" in err
 
@@ -129,7 +129,7 @@ def test_evaluate_on_a_sample_that_lacks_a_hard_group(run):
 def test_evaluate_on_celeba_uses_its_stem_and_vocabulary(run, toy_celeba, tiny, monkeypatch):
     encoded, encode = set(), tiny.encode_text
     monkeypatch.setattr(embeddings, "model", lambda *_: tiny)
-    monkeypatch.setattr(tiny, "encode_text", lambda texts: encoded.update(texts) or encode(texts))
+    monkeypatch.setattr(tiny, "encode_text", lambda texts, *_: encoded.update(texts) or encode(texts))
     toy_celeba("csv")
     status, _, err = run("evaluate celeba --draws 2")
     assert (status, "the factors are: gender, age, race." in err) == (0, True)

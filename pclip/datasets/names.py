@@ -79,7 +79,7 @@ def _structured(path: Path) -> Listed:
         raise PclipError(
             f'{path} is no list of names. Write ["cat", "dog"], or map labels to names: {{"1": "cat", "2": "dog"}}.'
         )
-    if is_configuration:
+    if is_configuration and isinstance(found, dict):
         named = named_labels(found.values())
         return {label: named[name] for label, name in found.items()}
     return found

@@ -78,7 +78,7 @@ def test_bundled_rows_are_what_the_encoder_gives_today(b32, sample, dataset, spl
     found = bundle.read(bundle.Key(dataset, split, "ViT-B-32"))
     assert found.provenance["weights_sha256"] == b32.weights_digest
     assert np.array_equal(found.labels.files[:16], labels.files[:16])
-    fresh = b32.encode_images([folder / file for file in labels.files[:16]])
+    fresh = b32.encode_images([folder / file for file in labels.files[:16]], as_published=True)
     assert cosine_similarity(fresh, found.embeddings[:16]).min() > 0.9995
 
 

@@ -107,7 +107,7 @@ def test_a_bundle_that_other_weights_made_is_refused(toy_bundle, tiny, load_tiny
         ({"images": {"waterbird on land": 21}}, "has 20 images of waterbird on land"),
         ({"crops": 5}, "from 1 to 4"),
         ({"classes": ["a", "b"]}, "classes of its own"),
-        ({"model": "ViT-H-14"}, r"pclip data download waterbirds.*https://downloads.cs.stanford"),
+        ({"model": "ViT-H-14+dfn5b"}, r"pclip data download waterbirds.*https://downloads.cs.stanford"),
         (
             {"dataset": "imagenet", "model": "RN50", "source": "bundle"},
             r"no imagenet embeddings for RN50.*pclip data download imagenet.*source to images",
