@@ -47,7 +47,7 @@ def _own_images(group: Any) -> None:
     classify.add_argument("--top", type=int, metavar="N", help="give the best N labels, with their similarities")
     classify.add_argument("--probabilities", action="store_true", help="also give every class's probability")
     classify.add_argument(
-        "--min-similarity", type=float, metavar="COSINE", help="leave the label empty under this, such as 0.25"
+        "--min-similarity", type=float, metavar="COSINE", help="leave the label empty under this, such as 0.25 for CLIP"
     )
     classify.add_argument("--report", type=Path, metavar="FILE", help="also write a contact sheet, as one HTML file")
 
