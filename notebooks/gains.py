@@ -463,17 +463,17 @@ scenes = {
     "chelsea": (["cat", "dog"], "at home"),
 }
 with figures.panels("Saliency maps with three kinds of context", 12, 4, 4.6) as grid:
-    cells = iter(grid)
+    cells, frame = iter(grid), unaltered.clip.frame
     for name, (classes, context) in scenes.items():
         photo = photos.photograph(name)[0]
         noise = pclip.Factor("", {"": context}).scrambled(seed).values[""][0]
         maps = saliency.maps(unaltered.clip, photo, classes, 0, ["", noise, context])
-        figures.picture(next(cells), crop(photo), " or\n".join(classes))
+        figures.picture(next(cells), crop(photo, frame), " or\n".join(classes))
         for title, heat in zip(
             ["no context", "gibberish", f"“{context}”"], maps, strict=True
         ):
             axes = next(cells)
-            figures.picture(axes, crop(photo).convert("L").convert("RGB"), title)
+            figures.picture(axes, crop(photo, frame).convert("L").convert("RGB"), title)
             axes.imshow(
                 heat, cmap="inferno", alpha=0.6, vmin=0, extent=axes.images[0].get_extent()
             )

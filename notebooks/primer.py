@@ -46,9 +46,10 @@ from pclip.report.photos import photograph
 clip = pclip.load(model, precision="float32")
 names = split(classes)
 original, credit = photograph(photo)
-picture = crop(original) if transform == "none" else Transform(transform)(original)
+cropped = crop(original, clip.frame)
+picture = cropped if transform == "none" else Transform(transform)(original, clip.frame)
 
-shown = {"the photograph": crop(original), "what CLIP is shown": picture}
+shown = {"the photograph": cropped, "what CLIP is shown": picture}
 figures.pictures(shown, "A photograph, before and after it is altered", 2)
 
 # %% jupyter={"source_hidden": true}
