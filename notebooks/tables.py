@@ -148,12 +148,13 @@ held, count = matches(
 )
 page.say(
     """
-    **Yes, a little, when it has several factors.** Three factors gain {composed:size} points, close to the paper's
-    {composed:paper}. The average single factor gains {single:size}, which our sample cannot tell from nothing. Our
+    **Yes, a little.** Three factors gain {composed:size} points, close to the paper's {composed:paper}, though two or
+    four gain less. The average single factor gains {single:size}, which our sample cannot tell from nothing. Our
     intervals hold {held} of the paper's {count} accuracies, but they are wide enough to make that an easy test.
     """,
     composed.low > 0,
     single.low < 0 < single.value,
+    gain("3 factors over 2").value > 0 > gain("4 factors over 3").value,
     composed=composed,
     single=single,
     held=held,
@@ -242,12 +243,14 @@ words, noise, blind = (
 )
 page.say(
     """
-    **We find no sign that it is.** The average factor gains {single:size} points. With irrelevant words in place of
-    its values it gains {words:size}, with gibberish {noise:size}, and with no inference {blind:size}. The real
-    words do not clearly beat any of the three. On these photographs, the gain looks like the gain from pooling
-    prompts.
+    **No.** The average factor gains {single:size} points, but irrelevant words in place of its values gain
+    {words:size}, and gibberish gains {noise:size}. So the paper's words do slightly *worse* than words that mean
+    nothing here. Inference hardly matters either, since the same prompts gain {blind:size} without it. On these
+    photographs, the gain looks like the gain from pooling prompts.
     """,
-    [gain(f"PerceptionCLIP over {label}", AVERAGE).low < 0 for label in fakes],
+    [gain(f"PerceptionCLIP over {label}", AVERAGE).value < 0 for label in list(fakes)[1:]],
+    gain("PerceptionCLIP over irrelevant words", AVERAGE).high < 0,
+    gain("PerceptionCLIP over no inference", AVERAGE).high < 0.3,
     min(words.value, noise.value, blind.value) > 0,
     single=single,
     words=words,
@@ -352,7 +355,7 @@ table(select(ways, method=[f"{name} over PerceptionCLIP" for name in variants]))
 
 # %% jupyter={"source_hidden": true}
 page.check(
-    gain("top 1 over PerceptionCLIP").high < 0,
+    gain("top 1 over PerceptionCLIP").value < -0.5,
     gain("averaged prompts over PerceptionCLIP").high > 0,
 )
 
@@ -500,7 +503,7 @@ plain = pclip.score(cub, cub.classifier())
 each = [pclip.score(cub, perception(cub, name)) for name in cub.vocabulary]
 counted = np.array([found.correct for found in each]) - 1.0 * plain.correct
 rng = np.random.default_rng(seed)
-samples = np.array([rng.permutation(len(cub))[:2500] for _ in range(200)])
+samples = rng.integers(len(cub), size=(400, 2500))
 
 # %%
 for h in 0.25, 0.5:
@@ -547,14 +550,22 @@ wanted = [
     "intervention with y",
     "intervention without y",
 ]
-table(both[(both["factor"] == AVERAGE) | both["method"].isin(wanted)])
+table(
+    both[(both["factor"] == AVERAGE) | both["method"].isin(wanted)],
+    caption="PerceptionCLIP and its controls are for the average factor.",
+)
 
 # %% jupyter={"source_hidden": true}
 smooth = gain("PerceptionCLIP", AVERAGE, "smoothed_gain")
 page.say(
     """
-    SMOOTH {smooth}
+    The smoothed estimate settles one question: the average factor does help, by {smooth:size} points. It also
+    confirms that irrelevant words help more. It finds no gain from adding factors or from the temperature, but its
+    intervals are still too wide to rule out gains as small as the paper's.
     """,
+    smooth.low > 0,
+    gain("PerceptionCLIP over irrelevant words", AVERAGE, "smoothed_gain").high < 0,
+    select(both, method=wanted, metric="smoothed_gain").eval("low < 0 and high > 0.1"),
     smooth=smooth,
 )
 
@@ -632,14 +643,14 @@ table(measured(data, "gain", gains))
 # %% jupyter={"source_hidden": true}
 page.finish(
     """
-    **A little, and we find no sign that context is why.** Three factors gain {composed:size} points over plain
+    **A little, but not because of context.** Three factors gain {composed:size} points over plain
     CLIP, as the paper reports. But the average single factor gains {single:size}, and irrelevant words in its place
-    gain {words:size}. Skipping the inference altogether does about as well as making it. Our {count:,} images are
-    too few to check the paper's finer claims: that more factors are better, that three of them beat OpenAI's 80
+    gain more, at {words:size}. Skipping the inference altogether does about as well as making it. Our {count:,} images
+    are too few to check the paper's finer claims: that more factors are better, that three of them beat OpenAI's 80
     templates, and that a temperature helps.
     """,
     composed.low > 0,
-    gain("PerceptionCLIP over irrelevant words", AVERAGE).low < 0,
+    words.value > single.value,
     composed=composed,
     single=single,
     words=words,
