@@ -620,8 +620,9 @@ standard_8, scripts_8 = (matches(select(cells, protocol=name)) for name in setti
 page.say(
     """
     **On average yes, but by much less than on birds, and not on every backbone.** The three factors raise the worst
-    group by {gain:size} points over the backbones. Irrelevant words change it by {words}. This too is a task with
-    two classes, so some of any gain may be a moved threshold.
+    group by {gain:size} points over the backbones. Irrelevant words change it by {words}, so the words matter. But
+    inferring them does not, since the same prompts gain {blind:size} with no inference. This too is a task with two
+    classes, so some of any gain may be a moved threshold.
 
     Our intervals hold {standard[0]} of Table 8's {standard[1]} figures, and {scripts[0]} with the authors'
     preprocessing. Table 8 seems to come from the training split, which we do not have, so some differences are to
@@ -629,6 +630,9 @@ page.say(
     """,
     0 < face_gain.low < 10,
     (select(shown, method="PerceptionCLIP", factor="gender + age + race").low < 0).any(),
+    face_words.value < 0,
+    abs(on_faces("no inference").value - face_gain.value) < 1,
+    blind=on_faces("no inference"),
     gain=face_gain,
     words=face_words,
     standard=standard_8,

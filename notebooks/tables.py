@@ -506,7 +506,7 @@ rng = np.random.default_rng(seed)
 samples = rng.integers(len(cub), size=(400, 2500))
 
 # %%
-for h in 0.25, 0.5:
+for h in 0.15, 0.25, 0.5:
     gains = stats.smoothed([found.margins for found in each], h) - stats.smoothed(
         plain.margins, h
     )
@@ -524,18 +524,17 @@ for h in 0.25, 0.5:
 table(select(page.rows, table="smoothing"), sampled="samples of 2,500 images")
 
 # %% jupyter={"source_hidden": true}
-narrow, wide = (one(page.rows, method=f"width {h}", metric="coverage") for h in (0.25, 0.5))
-worth = one(page.rows, method="width 0.25", metric="images_worth")
+narrow, wide = (one(page.rows, method=f"width {h}", metric="coverage") for h in (0.15, 0.5))
+worth = one(page.rows, method="width 0.15", metric="images_worth")
 page.say(
     """
-    **Yes, about twice as much.** At the narrower width the intervals keep their coverage, and 2,500 images are as
-    precise as {worth} counted ones. The wider one is more precise still, but its intervals hold the truth only
-    {wide}% of the time. So we use the narrower width. Here it is beside the count, for the comparisons that the
-    count left open.
+    **Somewhat more.** At the narrowest width the intervals keep their coverage, and 2,500 images are as precise as
+    {worth} counted ones. Wider ones are more precise still, but their intervals stop being honest. At the widest they
+    hold the truth only {wide}% of the time. So we use the narrowest. Here it is beside the count, for the comparisons
+    that the count left open.
     """,
-    narrow.value > 93,
-    wide.value < 92,
-    4500 < worth.value < 6500,
+    narrow.high > 94.5,
+    one(page.rows, method="width 0.25", metric="coverage").high < 95,
     worth=worth,
     wide=wide,
 )

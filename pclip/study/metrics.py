@@ -19,7 +19,7 @@ GAINS = {
     "gap": None,
 }
 NEEDS = {"roc_area": "margins", "smoothed_accuracy": "margins", "score": "scores"}  # the others need `correct`
-SMOOTHING = 0.25  # the widest that we tried whose intervals keep their coverage, as the tables chapter shows
+SMOOTHING = 0.15  # the widest that we tried whose intervals keep their coverage, as the tables chapter shows
 
 
 def check(metric: str, data: Data) -> None:

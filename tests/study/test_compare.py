@@ -141,7 +141,7 @@ def test_the_other_metrics_by_hand(birds):
         "balanced_gain": by_group(birds, 0).mean() - by_group(birds, 1).mean(),
         "roc_area": area(0),
         "roc_area_gain": area(0) - area(1),
-        "smoothed_accuracy": 100 * scipy.stats.norm.cdf(margins / 0.25).mean(),
+        "smoothed_accuracy": 100 * scipy.stats.norm.cdf(margins / 0.15).mean(),
     }
     assert {name: one(rows, method="fair", metric=name).value for name in expected} == pytest.approx(expected, abs=1e-4)
 
