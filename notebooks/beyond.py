@@ -260,8 +260,9 @@ def lead(name):
 gained = one(added, method="additive", metric="gain")
 page.say(
     """
-    **Yes, but it is no use of context.** The additive method gains {gained:size} points, and cannot be told from the
-    paper's four factors. Yet the same sum over irrelevant words does as well, and so does simply averaging the prompts.
+    **Yes, but context is not why it helps.** The additive method gains {gained:size} points, and cannot be told from
+    the paper's four factors. Yet the same sum over irrelevant words does as well, and so does simply averaging the
+    prompts.
 
     Only gibberish fails here. It is the same control as in the earlier chapters, where it gained a little. There, one
     factor's gibberish was pooled with the plain prompt. Here the shifts from all 11 factors' gibberish are added up.
@@ -335,7 +336,7 @@ page.say(
     """,
     over_eighty[0].low > 0,
     [
-        (one(more, method=f"{name} over all of it").high < 0)
+        (one(more, method=f"{name} over all of it").high < -0.05)
         == (name == "without captions")
         for name in lacking
     ],
@@ -566,9 +567,9 @@ by_name = ranked("ours", "names", "imagenet", "")
 page.say(
     """
     The score from images weakens but still works. The score from names does not carry over to ImageNet, where it
-    reaches only {by_name} and cannot be told from guessing.
+    reaches only {by_name} and is hardly better than guessing.
     """,
-    by_name.low < 0,
+    by_name.high < 0.2,
     select(elsewhere, factor="unlabelled images").low > 0.6,
     by_name=by_name,
 )
