@@ -10,6 +10,7 @@ parts:
       - file: tables
       - file: robustness
       - file: text-space
+      - file: elsewhere
       - file: beyond
       - file: conclusion
       - file: your-data

@@ -555,20 +555,17 @@ table(
 )
 
 # %% jupyter={"source_hidden": true}
-smooth = gain("PerceptionCLIP", AVERAGE, "smoothed_gain")
-page.say(
-    """
-    The smoothed estimate settles one question: the average factor does help, by {smooth:size} points. It also
-    confirms that irrelevant words help more. It finds no gain from adding factors or from the temperature, but its
-    intervals are still too wide to rule out gains as small as the paper's.
-    """,
-    smooth.low > 0,
+page.check(
+    gain("PerceptionCLIP", AVERAGE, "smoothed_gain").value > 0,
     gain("PerceptionCLIP over irrelevant words", AVERAGE, "smoothed_gain").high < 0,
-    select(both, method=wanted, metric="smoothed_gain").eval("low < 0 and high > 0.1"),
-    smooth=smooth,
+    select(both, method=wanted, metric="smoothed_gain").eval("abs(value) < 0.2 < high"),
 )
 
 # %% [markdown]
+# The second opinion agrees that the average factor helps a little, and that irrelevant words help more. It puts the
+# gains from more factors and from the temperature near zero, but cannot rule out gains as small as the paper's. [A
+# later chapter](elsewhere.py#what-do-all-the-sets-say-together) adds other data sets.
+#
 # What remains open needs more images. Suppose that the true gain is $g$, and that exactly one of the two methods is
 # right on a share $d$ of the images. For the interval to clear zero in four samples out of five, we need about $7.85 \,
 # d / g^2$ images, where a gain of one point is $g = 0.01$.

@@ -84,7 +84,11 @@ def execute_all(
     def run(name: str) -> NotebookNode:
         strict = {STRICT: "1" if parameters[name].keys() <= {"recompute"} else ""}
         kernel = own_kernel(scratch / name, environment | strict | dict(variables or {}), started)
-        return execute(name, parameters[name], scratch, kernel)
+        try:
+            return execute(name, parameters[name], scratch, kernel)
+        except BaseException:
+            pool.shutdown(wait=False, cancel_futures=True)  # or this lane would start its next chapter
+            raise
 
     with ThreadPoolExecutor(lanes) as pool:
         futures = {pool.submit(run, name): name for name in sorted(parameters, key=lambda name: name != LONGEST)}
