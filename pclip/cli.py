@@ -151,12 +151,24 @@ def parser() -> argparse.ArgumentParser:
     )
     command.add_argument("--seed", type=int, default=0, help="chooses a cohort's variant (default: 0)")
     command.add_argument("--out", help="a new folder (default: assignments)", **folder)
+    command.add_argument("--no-execute", action="store_true", help="leave the solutions unrun, which needs no model")
     command = _command(
         actions, "grade", teaching.grade_assignments, "run students' notebooks, and print a gradebook as CSV"
     )
-    command.add_argument("folder", type=Path, metavar="FOLDER", help="the submissions, at any depth")
+    command.add_argument("folder", type=Path, metavar="FOLDER|ZIP", help="the submissions, at any depth")
     command.add_argument("--course", help="what build wrote (default: assignments)", **folder)
     command.add_argument("--timeout", type=float, default=300, metavar="SECONDS", help="for each (default: 300)")
+    command.add_argument(
+        "--isolation",
+        choices=["auto", "bubblewrap", "docker", "none"],
+        default="auto",
+        help="none gives students' code your permissions (default: bubblewrap, or else Docker)",
+    )
+    merge = _command(actions, "merge", teaching.merge_marks, "add your marks for the written answers to the gradebook")
+    for each in command, merge:
+        each.add_argument(
+            "--out", type=Path, default=Path("marks"), metavar="DIR", help="the marks and feedback (default: marks)"
+        )
 
     command = _command(group, "cache", storage.cache, "inspect or clear the embedding cache")
     command.add_argument("action", nargs="?", choices=["info", "clear"], default="info")

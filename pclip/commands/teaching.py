@@ -2,8 +2,6 @@
 
 import argparse
 
-from pclip.commands.printing import show
-
 
 def book(args: argparse.Namespace) -> None:
     from pclip.report.book import build
@@ -12,13 +10,22 @@ def book(args: argparse.Namespace) -> None:
 
 
 def build_assignments(args: argparse.Namespace) -> None:
-    from pclip.course import building
+    from pclip.course.assignment import STUDENT
+    from pclip.course.building import build
 
-    names = building.build(args.out, args.seed)
-    print(f"{len(names)} assignments are in {args.out}. Hand out only {args.out / building.STUDENT}.")
+    names = build(args.out, args.seed, execute=not args.no_execute)
+    print(f"{len(names)} assignments are in {args.out}. Hand out only {args.out / STUDENT}.")
 
 
 def grade_assignments(args: argparse.Namespace) -> None:
-    from pclip.course.gradebook import grade
+    from pclip.course.grading import grade
+    from pclip.course.sheets import spreadsheet
 
-    show(grade(args.folder, args.course, args.timeout), "csv")
+    print(spreadsheet(grade(args.folder, args.course, args.out, args.timeout, args.isolation)), end="")
+
+
+def merge_marks(args: argparse.Namespace) -> None:
+    from pclip.course.gradebook import merge
+    from pclip.course.sheets import spreadsheet
+
+    print(spreadsheet(merge(args.out)), end="")

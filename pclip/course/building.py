@@ -1,46 +1,26 @@
-"""`pclip assignments build`: from each jupytext source, a student's notebook, a solution and an autograder."""
+"""`pclip assignments build`: from each source, a student's notebook, an executed solution and an autograder."""
 
-import json
 import shutil
-from importlib.util import find_spec
+import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import nbformat
+from nbformat.v4 import new_output
+
+from pclip.course import archives, handout
+from pclip.course.assignment import AUTOGRADERS, FILE, SOLUTIONS, STUDENT
+from pclip.course.cells import Cell
+from pclip.course.isolation import Unprotected
+from pclip.course.marking import mark
 from pclip.errors import PclipError
 from pclip.paths import PROJECT
 
-if not all(map(find_spec, ("otter", "jupytext", "psutil"))):
-    raise PclipError("The assignments need the course extra. In the project's folder, run: pip install '.[course]'")
-
-import jupytext
-import nbformat
-from otter.assign import main as otter_assign
-
 SOURCES = PROJECT / "notebooks" / "assignments"
-STUDENT, SOLUTIONS, AUTOGRADERS = "student", "solutions", "autograders"
+SECONDS = 3600  # for a solution, on the slowest machine
 
 
-def tag(name: str, seed: int) -> str:
-    """What a notebook's metadata calls its assignment, so that it is never graded as another cohort's."""
-    return f"{name}, seed {seed}"
-
-
-def master(source: Path, seed: int) -> nbformat.NotebookNode:
-    """The source as otter's master notebook. The seed replaces its own, and is set again while it is graded."""
-    notebook = jupytext.read(source)
-    del notebook.metadata["jupytext"]
-    config = {
-        "name": tag(source.stem, seed),
-        "seed": {"variable": "seed", "autograder_value": seed, "student_value": seed},
-        "tests": {"ok_format": False},
-        "export_cell": False,
-        "run_tests": False,
-    }
-    notebook.cells.insert(0, nbformat.v4.new_raw_cell(f"# ASSIGNMENT CONFIG\n{json.dumps(config)}"))
-    return notebook
-
-
-def build(out: Path, seed: int = 0) -> list[str]:
+def build(out: Path, seed: int = 0, execute: bool = True) -> list[str]:
     """Write every assignment, and return their names. The folder must be new, as someone may have worked in it."""
     if not 0 <= seed < 2**32:
         raise PclipError(f"The seed must be from 0 to {2**32 - 1:,}, not {seed}.")
@@ -53,14 +33,31 @@ def build(out: Path, seed: int = 0) -> list[str]:
         raise PclipError(f"{out} is not empty. Give --out a new folder.")
     with TemporaryDirectory(prefix="pclip-") as scratch:
         stage = Path(scratch, "course")
+        for folder in STUDENT, SOLUTIONS, AUTOGRADERS:
+            (stage / folder).mkdir(parents=True)
+        (stage / STUDENT / archives.LIBRARY).write_bytes(archives.library())
         for source in sources:
-            notebook, made = Path(scratch, f"{source.stem}.ipynb"), Path(scratch, source.stem)
-            nbformat.write(master(source, seed), notebook)
-            otter_assign(str(notebook), str(made), no_pdfs=True)
-            (autograder,) = (made / "autograder").glob("*.zip")
-            parts = {STUDENT: made / "student" / notebook.name, SOLUTIONS: made / "autograder" / notebook.name}
-            for folder, path in (parts | {AUTOGRADERS: autograder}).items():
-                (stage / folder).mkdir(parents=True, exist_ok=True)
-                path.rename(stage / folder / f"{source.stem}{path.suffix}")
+            made = handout.make(source, seed)
+            if execute:
+                print(f"Executing the solution of {source.stem}", file=sys.stderr)
+                execute_solution(made)
+            nbformat.write(made.student, stage / STUDENT / f"{source.stem}.ipynb")
+            nbformat.write(made.solution, stage / SOLUTIONS / f"{source.stem}.ipynb")
+            files = {FILE: made.assignment.as_json().encode()}
+            files |= archives.environment_files(made.assignment.model, made.datasets) if made.assignment.tests else {}
+            (stage / AUTOGRADERS / f"{source.stem}.zip").write_bytes(archives.zipped(files))
         shutil.copytree(stage, out, dirs_exist_ok=True)
     return [source.stem for source in sources]
+
+
+def execute_solution(made: handout.Handout) -> None:
+    """Fill in its outputs. It is graded on the way, so no cohort gets a variant in which full marks cannot be had."""
+    cells = [Cell(cell.cell_type == "code", cell.source) for cell in made.solution.cells]
+    marked = mark(cells, made.assignment, Unprotected(), SECONDS)
+    failures = [f"{each.question}: {each.name}. {each.failure}" for each in marked.results if each.failure]
+    if faults := [*filter(None, [marked.reason]), *marked.errors, *failures]:
+        raise PclipError(f"The solution of {made.assignment.name} fails with this seed. {faults[0]}")
+    for cell, ran in zip(made.solution.cells, marked.cells, strict=True):
+        if ran.is_code:
+            cell.outputs = [new_output("stream", name="stdout", text=ran.output.text)] if ran.output.text else []
+            cell.outputs += [new_output("display_data", {"image/png": picture}) for picture in ran.output.pictures]

@@ -1,88 +1,73 @@
-"""`pclip assignments grade`: run each submission through its autograder, in a process of its own."""
+"""`pclip assignments merge`: the records and the written marks, as a gradebook, feedback and tables to import."""
 
-import json
-import os
-import shutil
-import subprocess
 import sys
-from contextlib import suppress
+from collections import Counter
+from collections.abc import Collection, Mapping
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import pandas as pd
 
-from pclip.course.building import AUTOGRADERS, STUDENT
+from pclip.course import feedback, platforms, sheets
+from pclip.course.records import Record, read_records
+from pclip.course.sheets import Mark
 from pclip.errors import PclipError
-from pclip.progress import progress
+from pclip.paths import write_text
 
-OTTER = [sys.executable, "-c", "from otter.cli import cli; cli()"]
-GRADED, CRASHED, HUNG = "graded", "crashed", "ran out of time"
-UNREADABLE, STRANGER = "not a notebook", "not one of these assignments, or from another seed"
-
-
-def tag_of(path: Path) -> str | None:
-    """The assignment that a notebook was made for: empty if it does not say, and None if it is no notebook."""
-    try:
-        return str(json.loads(path.read_bytes())["metadata"].get("otter", {}).get("assignment_name", ""))
-    except (OSError, ValueError, KeyError, TypeError, AttributeError):
-        return None
+FIRST = ["submission", "assignment", "status", "score", "possible"]
+LAST = ["written", "total", "total possible", "student", "name", "flags", "feedback"]
 
 
-def stop(process: subprocess.Popen) -> None:
-    """With all that it started. A kernel has a process group of its own, so a signal to the group would miss it."""
-    import psutil
-
-    parent = psutil.Process(process.pid)
-    for each in parent, *parent.children(recursive=True):
-        with suppress(psutil.NoSuchProcess):
-            each.kill()
-
-
-def marks(submission: Path, autograder: Path, timeout: float) -> dict[str, Any]:
-    """One submission's status and scores. It runs in a scratch folder, away from the others."""
-    with TemporaryDirectory(prefix="pclip-", ignore_cleanup_errors=True) as scratch:
-        copy, results = Path(scratch, "submission.ipynb"), Path(scratch, "results.json")
-        shutil.copyfile(submission, copy)
-        command = [*OTTER, "run", "--autograder", str(autograder.resolve()), "--output-dir", scratch, str(copy)]
-        environment = os.environ | {"JUPYTER_PREFER_ENV_PATH": "1", "TMPDIR": scratch}
-        quiet = subprocess.DEVNULL
-        with subprocess.Popen(command, cwd=scratch, env=environment, stdin=quiet, stdout=quiet, stderr=quiet) as otter:
-            try:
-                otter.wait(timeout)
-            except subprocess.TimeoutExpired:
-                return {"status": HUNG, "score": 0.0}
-            finally:
-                if otter.poll() is None:
-                    stop(otter)
-        tests = json.loads(results.read_bytes()).get("tests", []) if results.exists() else []
-    scores = {test["name"]: float(test["score"]) for test in tests if test.get("max_score")}
-    if not scores:
-        return {"status": CRASHED, "score": 0.0}
-    possible = sum(float(test.get("max_score") or 0) for test in tests)
-    return {"status": GRADED, "score": sum(scores.values()), "possible": possible, **scores}
+def merge(out: Path, only: Collection[str] | None = None) -> pd.DataFrame:
+    """Write everything that follows from the folder's records and sheets. It returns the rows of `only` some stems."""
+    if not (records := read_records(out)):
+        raise PclipError(f"{out} has no graded work. Run `pclip assignments grade`, or name its folder with --out.")
+    marks = sheets.read_marks(out)
+    sheets.check_marks(marks, records)
+    if sheet := sheets.write_sheet(out, records, marks):
+        print(f"The written answers to mark are in {sheet}.", file=sys.stderr)
+    handed_in = Counter((record.student, record.assignment) for record in records)
+    rows = [_row(record, marks, handed_in[record.student, record.assignment]) for record in records]
+    for record, row in zip(records, rows, strict=True):
+        write_text(out / record.page, [feedback.page(record, row, marks)])
+    table = pd.DataFrame(rows)
+    table = table.reindex(columns=[*FIRST, *sorted(table.columns.difference(FIRST + LAST)), *LAST])
+    write_text(out / "gradebook.csv", ["\ufeff", sheets.spreadsheet(table)])
+    _write_imports(out, records, rows)
+    if waiting := sum(bool(row["assignment"]) and row["total"] is None for row in rows):
+        print(f"Notebooks that have no total until their written answers are marked: {waiting:,}.", file=sys.stderr)
+    return table if only is None else table[[record.stem in only for record in records]].reset_index(drop=True)
 
 
-def grade(folder: Path, course: Path, timeout: float) -> pd.DataFrame:
-    """A row for every file under the folder, so that none is passed over in silence."""
-    names = {tag_of(path): path.stem for path in (course / STUDENT).glob("*.ipynb")}
-    if not names or not all((course / AUTOGRADERS / f"{name}.zip").exists() for name in names.values()):
-        raise PclipError(f"{course} is not a built course. Run `pclip assignments build`, or name one with --course.")
-    if not timeout > 0:
-        raise PclipError(f"The timeout must be a positive number of seconds, not {timeout}.")
-    found = sorted(path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
-    if not (files := [file for file in found if not any(part.startswith(".") for part in file.parts)]):
-        raise PclipError(f"There are no submissions under {folder}.")
-    rows = []
-    for file in progress(len(files), "Grading", "submissions", items=files):
-        row: dict[str, Any] = {"submission": file.as_posix()}
-        if (tag := tag_of(folder / file)) and tag in names:
-            row |= {
-                "assignment": names[tag],
-                **marks(folder / file, course / AUTOGRADERS / f"{names[tag]}.zip", timeout),
-            }
-        else:
-            row["status"] = UNREADABLE if tag is None else STRANGER
-        rows.append(row)
-    table, first = pd.DataFrame(rows), ["submission", "assignment", "status", "score", "possible"]
-    return table.reindex(columns=first + sorted(table.columns.difference(first)))
+def _row(record: Record, marks: Mapping[str, Mark], files: int) -> dict[str, Any]:
+    row: dict[str, Any] = dict.fromkeys(FIRST + LAST)
+    flags = [f"uses the library's {', '.join(record.library)}"] if record.library else []
+    flags += [f"one of {files} from this student"] if record.assignment and files > 1 else []
+    row |= {"submission": record.submission, "assignment": record.assignment, "status": record.status}
+    row |= {"student": record.student.id, "name": record.student.name, "flags": "; ".join(flags)}
+    row["feedback"] = record.page
+    if not record.assignment:
+        return row
+    for result in record.results:
+        row[result.question] = row.get(result.question, 0.0) + result.earned
+    row["score"] = sum((result.earned for result in record.results), 0.0)
+    row["possible"] = sum((result.points for result in record.results), 0.0)
+    row["total possible"] = row["possible"] + sum(answer.points for answer in record.answers)
+    given = {each.question: marks[each.id].points if each.id in marks else None for each in record.answers}
+    if None not in given.values():
+        row["written"] = sum(filter(None, given.values()), 0.0)
+        row["total"] = row["score"] + row["written"]
+    return row | given
+
+
+def _write_imports(out: Path, records: list[Record], rows: list[dict[str, Any]]) -> None:
+    """A student's best total counts. One with unmarked work is left out, so that no platform gets part of a mark."""
+    found: dict[tuple[str, str], dict[platforms.Student, list[Any]]] = {}
+    for record, row in zip(records, rows, strict=True):
+        if record.assignment:
+            students = found.setdefault((record.assignment, record.student.platform), {})
+            students.setdefault(record.student, []).append(row["total"])
+    for (assignment, platform), students in found.items():
+        totals = {student: max(each) for student, each in students.items() if None not in each}
+        table = platforms.import_table(platform, assignment, totals)
+        write_text(out / "import" / f"{assignment}-{platform}.csv", [sheets.spreadsheet(table)])
