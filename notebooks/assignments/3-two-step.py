@@ -373,9 +373,9 @@ def test_the_estimate_is_honest(mended_choice):
     found = [mended_choice(1.0 * generator.integers(-1, 2, (100, 60)))[1] for _ in range(144)]
     assert abs(np.mean(found)) <= 4.5 * np.std(found) / 12
     for winner, share in (3, 0.4), (8, 0.7):
-        gains = 1.0 * generator.integers(-1, 2, (10, 4000))
-        gains[winner] = generator.random(4000) < share
-        best, estimate = mended_choice(gains)
+        table = 1.0 * generator.integers(-1, 2, (10, 4000))
+        table[winner] = generator.random(4000) < share
+        best, estimate = mended_choice(table)
         assert best == winner and abs(estimate - share) < 0.08
 
 

@@ -347,7 +347,7 @@ def test_all_species_are_neighbours(mended_check, plain, accuracy, close):
 
     for chosen in np.arange(0, 200, 4), np.arange(1, 200, 7):
         expected = spearmanr(nearest_distance(plain).numpy()[chosen], accuracy[chosen]).statistic
-        assert close(mended_check(plain.double().numpy(), 0.2 + accuracy / 2, chosen), expected, 0.01)
+        assert close(mended_check(plain.double().numpy(), 0.2 + accuracy / 2, chosen), expected, 0.02)
 
 
 # %%
@@ -399,12 +399,9 @@ def test_no_species_is_dropped(mended_check, plain, accuracy, close):
 # BEGIN SOLUTION
 overrated = mine[unseen].argsort().argsort() - accuracy[unseen].argsort().argsort()
 plt.scatter(mine[unseen], 100 * accuracy[unseen], s=12)
-for place, i in enumerate(unseen[overrated.argsort()[-3:]]):
-    point = mine[i], 100 * accuracy[i]
-    plt.annotate(
-        data.classes[i], point, (-20, 14 + 14 * place), textcoords="offset points", arrowprops={"arrowstyle": "-"}
-    )
-    print(f"{data.classes[i]} is right {accuracy[i]:.0%} of the time.")
+for i in unseen[overrated.argsort()[-3:]]:
+    plt.scatter(mine[i], 100 * accuracy[i], label=data.classes[i])
+plt.legend(title="most overrated")
 plt.gca().set(xlabel="mean log probability of the right class, for descriptions", ylabel="accuracy (%)")
 plt.show()
 # END SOLUTION

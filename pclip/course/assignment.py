@@ -16,7 +16,6 @@ from pclip.errors import PclipError
 
 STUDENT, SOLUTIONS, AUTOGRADERS = "student", "solutions", "autograders"
 FILE, VERSION = "assignment.json", 1
-INSTALLER = "# @title Run this cell first"  # begins the cell that installs pclip, which the grader skips
 
 
 def tag(name: str, seed: int) -> str:

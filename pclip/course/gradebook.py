@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from pclip.course import feedback, platforms, sheets
-from pclip.course.records import Record, read_records
+from pclip.course.records import FOLDER, Record, read_records
 from pclip.course.sheets import Mark
 from pclip.errors import PclipError
 from pclip.paths import write_text
@@ -32,7 +32,7 @@ def merge(out: Path, only: Collection[str] | None = None) -> pd.DataFrame:
         write_text(out / record.page, [feedback.page(record, row, marks)])
     table = pd.DataFrame(rows)
     table = table.reindex(columns=[*FIRST, *sorted(table.columns.difference(FIRST + LAST)), *LAST])
-    write_text(out / "gradebook.csv", ["\ufeff", sheets.spreadsheet(table)])
+    _replace(out, out / "gradebook.csv", "\ufeff" + sheets.spreadsheet(table))
     _write_imports(out, records, rows)
     if waiting := sum(bool(row["assignment"]) and row["total"] is None for row in rows):
         print(f"Notebooks that have no total until their written answers are marked: {waiting:,}.", file=sys.stderr)
@@ -70,4 +70,14 @@ def _write_imports(out: Path, records: list[Record], rows: list[dict[str, Any]])
     for (assignment, platform), students in found.items():
         totals = {student: max(each) for student, each in students.items() if None not in each}
         table = platforms.import_table(platform, assignment, totals)
-        write_text(out / "import" / f"{assignment}-{platform}.csv", [sheets.spreadsheet(table)])
+        _replace(out, out / "import" / f"{assignment}-{platform}.csv", sheets.spreadsheet(table))
+
+
+def _replace(out: Path, path: Path, text: str) -> None:
+    """A table that someone has typed into since it was written is moved aside, and not lost."""
+    last = out / FOLDER / path.name
+    if path.exists() and not (last.exists() and last.read_bytes() == path.read_bytes()):
+        kept = path.rename(sheets.unused(path.parent, f"{path.stem}-edited"))
+        print(f"{path} had been edited. That version is now {kept}, and nothing is read from it.", file=sys.stderr)
+    for each in last, path:
+        write_text(each, [text])

@@ -15,11 +15,11 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_raw_cell
 from otter.assign import main as otter_assign
 
 from pclip.course.archives import LIBRARY
-from pclip.course.assignment import INSTALLER, Assignment, tag
+from pclip.course.assignment import Assignment, tag
 from pclip.report import origin
 
 QUESTION = "# BEGIN QUESTION"
-FIRST_CELL = """{installer} {{display-mode: "form"}}
+FIRST_CELL = """# @title Run this cell first {{display-mode: "form"}}
 # It installs pclip where it is missing, as on Colab, and loads the public tests.
 # Assignment {tag}
 from importlib.util import find_spec
@@ -56,7 +56,7 @@ def make(source: Path, seed: int) -> Handout:
     first = next(i for i, cell in enumerate(master.cells) if cell.source.startswith(QUESTION))
     setup = "\n".join(cell.source for cell in master.cells[:first] if cell.cell_type == "code")
     title, written = master.cells[0].source.partition("\n")[0].strip("# "), _written(master)
-    if settings.get("library"):  # it has code questions
+    if sum(cell.source.startswith(QUESTION) for cell in master.cells) > len(written):  # it has code questions
         master.cells.insert(1, new_markdown_cell(source.with_name("instructions.md").read_text(encoding="utf-8")))
 
     (student, public), (solution, tests) = _assign(master, source.stem)
@@ -94,7 +94,7 @@ def _first_cell(name: str, public: dict[str, str]) -> NotebookNode:
     repository = origin.repository()
     published = f"pclip[course] @ git+https://github.com/{repository}@{origin.commit() or 'HEAD'}" if repository else ""
     tests = pformat(public, width=120)
-    source = FIRST_CELL.format(installer=INSTALLER, tag=name, library=LIBRARY, published=published, tests=tests)
+    source = FIRST_CELL.format(tag=name, library=LIBRARY, published=published, tests=tests)
     return new_code_cell(source, metadata={"jupyter": {"source_hidden": True}, "cellView": "form"})
 
 

@@ -10,6 +10,7 @@ import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Protocol
@@ -74,6 +75,12 @@ def _fault(command: Sequence[str]) -> str:
     return (done.stderr.strip() or "it failed").splitlines()[0].rstrip(".") if done.returncode else ""
 
 
+@cache
+def _bounds_size(bwrap: str) -> bool:
+    """Older releases have no such option, and leave the kernel's own bound of half the memory."""
+    return bool(shutil.which(bwrap)) and b"--size" in subprocess.run([bwrap, "--help"], capture_output=True).stdout
+
+
 @dataclass(frozen=True)
 class Bubblewrap:
     """A file system that holds only Python, pclip and one model, all read-only, and namespaces of its own.
@@ -104,7 +111,7 @@ class Bubblewrap:
         tops = [path for path in present if not any(other in path.parents for other in present)]
         command = [shutil.which("bwrap") or "bwrap", *NAMESPACES, "--proc", "/proc", "--dev", "/dev"]
         for folder in "/scratch", "/tmp", "/dev/shm":
-            command += ["--size", str(SCRATCH), "--tmpfs", folder]
+            command += [*(["--size", str(SCRATCH)] if _bounds_size(command[0]) else []), "--tmpfs", folder]
         for top in tops:
             command += ["--ro-bind", str(top), str(top)]
             for path in map(Path.resolve, [Path.home(), PROJECT / "notebooks", *self.private]):

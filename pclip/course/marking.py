@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 from pclip.course import written
 from pclip.course.answers import Fault, Stopped
-from pclip.course.assignment import INSTALLER, Assignment
+from pclip.course.assignment import Assignment
 from pclip.course.cells import Cell, Output
 from pclip.course.isolation import Isolation
 from pclip.course.library_calls import library_calls
@@ -74,7 +74,7 @@ def mark(cells: list[Cell], assignment: Assignment, isolation: Isolation, second
         try:
             for part in filter(None, [range(middle), range(middle, len(cells))]):
                 for i in part:
-                    if cells[i].is_code and not cells[i].source.startswith(INSTALLER):
+                    if cells[i].is_code:
                         doing = where(cells[i])
                         output = student.run(cells[i].source, assignment.seed)
                         room -= len(output.text) + sum(map(len, output.pictures))

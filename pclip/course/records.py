@@ -49,13 +49,17 @@ class Record:
 
     @classmethod
     def of(cls, submission: str, student: Student, assignment: Assignment | None, marked: Marked) -> "Record":
-        name, answers = assignment.name if assignment else "", []
-        for question, cells in written.answers(marked.cells, assignment).items() if assignment else ():
-            # It begins with a letter, or a spreadsheet might rewrite it as a number.
-            key = "w" + digest(student.id, name, question, [cell.source.split() for cell in cells])
-            answers.append(Answer(key, question, cells=cells, **(assignment.written[question] if assignment else {})))
         found = marked.status, marked.reason, marked.results, marked.errors, marked.library
-        return cls(submission, student, name, *found, answers)
+        if not assignment:
+            return cls(submission, student, "", *found, [])
+        answers = []
+        for question, cells in written.answers(marked.cells, assignment).items():
+            # It begins with a letter, or a spreadsheet might rewrite it as a number.
+            key = "w" + digest(
+                student.id, student.name, assignment.name, question, [cell.source.split() for cell in cells]
+            )
+            answers.append(Answer(key, question, cells=cells, **assignment.written[question]))
+        return cls(submission, student, assignment.name, *found, answers)
 
     @property
     def stem(self) -> str:
@@ -88,8 +92,8 @@ def _read(path: Path) -> Record:
             raise ValueError
         for answer in fields["answers"]:
             answer["cells"] = [Cell(**cell | {"output": Output(**cell["output"])}) for cell in answer["cells"]]
-        lists = {"results": [Result(**each) for each in fields["results"]]}
-        lists |= {"answers": [Answer(**each) for each in fields["answers"]]}  # type: ignore[misc]
-        return Record(**fields | lists | {"student": Student(**fields["student"])})
+        fields["results"] = [Result(**each) for each in fields["results"]]
+        fields["answers"] = [Answer(**each) for each in fields["answers"]]
+        return Record(**fields | {"student": Student(**fields["student"])})
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise PclipError(f"{path} is damaged, or is from another release. Remove it, and grade again.") from error

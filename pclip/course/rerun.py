@@ -26,8 +26,8 @@ class OutOfTime(Stopped):
 class Rerun:
     """The student's time runs only while the grader is waiting for their code."""
 
-    def __init__(self, process: subprocess.Popen, seconds: float) -> None:
-        self._process: Any = process
+    def __init__(self, process: Any, seconds: float) -> None:
+        self._process = process
         self._left = float(STARTING)
         try:
             self._exchange(b"")

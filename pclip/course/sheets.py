@@ -1,6 +1,7 @@
 """The sheets in which an instructor marks the written answers. Once a sheet exists, pclip only ever reads it."""
 
 import re
+import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import count
@@ -10,7 +11,7 @@ import pandas as pd
 
 from pclip.course.records import Answer, Record
 from pclip.datasets.sheets import read_table
-from pclip.errors import PclipError
+from pclip.errors import PclipError, PclipWarning
 from pclip.paths import write_text
 from pclip.report.output import as_csv, printable
 
@@ -39,11 +40,19 @@ def spreadsheet(table: pd.DataFrame) -> str:
     return as_csv(table.assign(**{name: table[name].map(safe) for name in table.select_dtypes(exclude="number")}))
 
 
+def unused(folder: Path, stem: str) -> Path:
+    """A name for a new table."""
+    names = (folder / f"{stem}{f'-{i}' if i > 1 else ''}.csv" for i in count(1))
+    return next(name for name in names if not name.exists())
+
+
 def read_marks(out: Path) -> dict[str, Mark]:
     """By the answer's id, from every sheet in the folder, however it was sorted or saved."""
     marks: dict[str, Mark] = {}
-    sheets = [path for path in out.glob("*") if path.name.lower().startswith(STEM) and path.suffix.lower() == ".csv"]
-    for path in sorted(sheets):
+    for path in sorted(path for path in out.glob("*") if path.name.lower().startswith(STEM)):
+        if path.suffix.lower() != ".csv":
+            warnings.warn(f'{path} is not read. Save your marks as "CSV UTF-8".', PclipWarning, stacklevel=2)
+            continue
         for line, row in read_table(path, [ID, "mark"], ["comment"]):
             where, key = f"{path}, line {line}", row[ID].lower()
             mark = Mark(_points(row["mark"], where), row.get("comment", ""), where)
@@ -75,8 +84,7 @@ def write_sheet(out: Path, records: Iterable[Record], marks: Mapping[str, Mark])
     }
     if not rows:
         return None
-    names = (out / f"{STEM}{f'-{i}' if i > 1 else ''}.csv" for i in count(1))
-    path = next(name for name in names if not name.exists())
+    path = unused(out, STEM)
     table = pd.DataFrame(list(rows.values())).sort_values(["assignment", "question", "student"])
     write_text(path, ["\ufeff", spreadsheet(table)])  # by which Excel knows that it is UTF-8
     return path
