@@ -13,6 +13,9 @@ parts:
       - file: beyond
       - file: conclusion
       - file: your-data
+  - caption: Appendix
+    chapters:
+      - file: intervals
   - caption: Manual
     chapters:
       - file: notes
