@@ -110,10 +110,10 @@ def test_real_embeddings_at_two_scales(class_probabilities, images, prompts_for,
 # %% [raw]
 # # BEGIN QUESTION
 # name: q2
-# points: 4
+# points: 2
 
 # %% [markdown]
-# ## 2. A paired interval (4 points)
+# ## 2. A paired interval (2 points)
 #
 # `first` and `second` are arrays of booleans: whether each of two methods was right on each of the *same* images.
 # Return the first method's gain in accuracy, and the two ends of its 95% interval, all in percentage points. Use the
@@ -186,10 +186,10 @@ def test_a_small_sample(paired_gain, close):
 # %% [raw]
 # # BEGIN QUESTION
 # name: q3
-# points: 2
+# points: 3
 
 # %% [markdown]
-# ## 3. The experiment (2 points)
+# ## 3. The experiment (3 points)
 #
 # Classify `images` three times: with no description, with `wrong_text` and with `correct_text`. The scale is
 # `clip.logit_scale`. Set each variable to a result of `paired_gain`.
@@ -247,10 +247,10 @@ def test_the_three_gains(correct_over_none, wrong_over_none, correct_over_wrong,
 # %% [raw]
 # # BEGIN QUESTION
 # name: q4
-# points: 2
+# points: 3
 
 # %% [markdown]
-# ## 4. How many images? (2 points)
+# ## 4. How many images? (3 points)
 #
 # Suppose that the first method alone is right on a share `wins` of all images, and the second alone on a share
 # `losses`. Derive the variance of one image's difference. Then return the number of images at which the interval of

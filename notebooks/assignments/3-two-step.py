@@ -122,7 +122,7 @@ def test_numbers_of_any_size(log_sum_exp, close):
 # $$
 #
 # Infer the context with y. The temperature divides the scores in $p(z \mid x)$, and nowhere else. The scores may be in
-# the hundreds, so stay in log space.
+# the hundreds, so stay in log space, with your own `log_sum_exp`.
 
 # %% [raw]
 # # BEGIN SOLUTION

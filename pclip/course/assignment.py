@@ -72,11 +72,14 @@ class Assignment:
         return bool(line.strip()) and line.strip() not in self.handout
 
     def is_for(self, cells: list[Cell]) -> bool:
-        """By the tag in two of its cells, or else by its title and seed. Editors drop metadata, and students rename."""
+        """By the tag in two of its cells, or else by its headings and seed. Editors may drop its metadata."""
         text = "\n".join(cell.source for cell in cells)
         if tags := re.findall(r"(?m)# Assignment (\S+, seed \d+)$", text):
             return tag(self.name, self.seed) == tags[0]
-        return self.title in text and bool(re.search(rf"(?m)^seed *= *{self.seed}\b", text))
+        headings = [each["heading"] for each in self.written.values()]
+        return all(each in text for each in [self.title, *headings]) and bool(
+            re.search(rf"(?m)^seed *= *{self.seed}\b", text)
+        )
 
 
 def read_course(folder: Path) -> list[Assignment]:

@@ -64,7 +64,7 @@ class Check:
                 break
         hint = " ".join((self.function.__doc__ or "The answer is not right.").split())
         # Code that ran with one kind of array is not at fault for raising an error with another.
-        return f"{hint} {' '.join(dict.fromkeys(details[:2])) if all(details) else ''}".strip()
+        return "\n".join([*dict.fromkeys(details[:2] if all(details) else []), hint])
 
 
 def read_checks(source: str) -> list[Check]:

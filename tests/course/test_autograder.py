@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import zipfile
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import mkdtemp
 
 import nbformat
 import pytest
@@ -20,22 +20,22 @@ FIT = "import ensurepip, sys; sys.exit(sys.version_info < (3, 11, 1))"
 
 
 @pytest.fixture(scope="module")
-def run():
+def run(tmp_path_factory):
     """Runs a command in a folder that any account can enter, with none of our own Python's settings."""
     if not shutil.which("/usr/bin/python3") or subprocess.run(["/usr/bin/python3", "-c", FIT]).returncode:
         pytest.skip("setup.sh would install system packages, as /usr/bin/python3 is too old or has no venv")
-    with TemporaryDirectory(prefix="pclip-") as folder:
-        Path(folder).chmod(0o755)
-        environment = {name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "PCLIP"))}
-        environment |= {"PATH": f"{folder}/environment/bin:{os.defpath}", "PCLIP_CACHE": f"{folder}/cache"}
+    (folder := Path(mkdtemp(prefix="pclip-"))).chmod(0o755)
+    environment = {name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "PCLIP"))}
+    environment |= {"PATH": f"{folder}/environment/bin:{os.defpath}", "PCLIP_CACHE": f"{folder}/cache"}
 
-        def command(*arguments, **variables):
-            settings = environment | {"PIP_COMPILE": "0"} | variables
-            done = subprocess.run(arguments, cwd=folder, env=settings, capture_output=True, text=True)
-            assert done.returncode == 0, done.stderr
+    def command(*arguments, **variables):
+        settings = environment | {"PIP_COMPILE": "0"} | variables
+        done = subprocess.run(arguments, cwd=folder, env=settings, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
 
-        command.root = Path(folder)
-        yield command
+    command.root = folder
+    yield command
+    shutil.move(folder, tmp_path_factory.mktemp("autograder"))  # for pytest to delete later, which can take minutes
 
 
 @pytest.fixture(scope="module")

@@ -35,7 +35,7 @@ WRONG = {
     "a fixed logit scale": (A1, "q1", 0, {"logit_scale * images @": "100 * images @"}),
     "a softmax over images": (A1, "q1", 0, {".softmax(1)": ".softmax(0)"}),
     "unpaired": (A1, "q2", 0, {"differences.std(ddof=1)": "100 * np.sqrt(np.var(first) + np.var(second))"}),
-    "the population's deviation": (A1, "q2", 2, {"ddof=1": "ddof=0"}),
+    "the population's deviation": (A1, "q2", 1, {"ddof=1": "ddof=0"}),
     "shares and not points": (A1, "q2", 0, {"differences = 100 *": "differences = 1 *"}),
     "one standard error": (A1, "q2", 0, {"half = 1.96": "half = 1"}),
     "the descriptions swapped": (A1, "q3", 0, {"prompts_for(description)": "prompts_for(description and wrong_text)"}),
