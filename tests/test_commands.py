@@ -97,7 +97,7 @@ def test_a_group_or_class_with_no_images_is_not_scored(run, tmp_path):
         "path,label,group\nphotos/chelsea.jpg,cat,in\nphotos/rocket.jpg,rocket,out\ngone.jpg,coffee,lost"
     )
     status, out, err = run("evaluate t.csv --draws 2 --format csv")
-    assert (status, set(table(out)["group"])) == (1, {"", "in", "out"})
+    assert (status, set(table(out)["group"])) == (1, {"", "in", "out", "cat", "rocket"})
     assert table(out).query("metric == 'worst_group'")["value"].tolist() == [100] * 6
     assert "gone.jpg" in err
 
@@ -129,7 +129,7 @@ def test_evaluate_on_a_sample_that_lacks_a_hard_group(run):
 def test_evaluate_on_celeba_uses_its_stem_and_vocabulary(run, toy_celeba, tiny, monkeypatch):
     encoded, encode = set(), tiny.encode_text
     monkeypatch.setattr(embeddings, "model", lambda *_: tiny)
-    monkeypatch.setattr(tiny, "encode_text", lambda texts: encoded.update(texts) or encode(texts))
+    monkeypatch.setattr(tiny, "encode_text", lambda texts, *_: encoded.update(texts) or encode(texts))
     toy_celeba("csv")
     status, _, err = run("evaluate celeba --draws 2")
     assert (status, "the factors are: gender, age, race." in err) == (0, True)
@@ -163,6 +163,8 @@ def test_evaluate_adds_the_refinements_as_another_method(run, tmp_path):
 def test_audit_with_each_kind_of_evidence(run, tmp_path):
     rows = table(run("audit --classes submarine,crow,raven --format csv")[1])
     assert rows[["class", "nearest"]].to_numpy().tolist()[:2] == [["crow", "raven"], ["raven", "crow"]]
+    assert rows["score"].isna().tolist() == [False, False, True]
+    assert table(run("audit --classes submarine,crow,raven --rank-all --format csv")[1])["score"].lt(0).all()
     rows = table(run("audit --classes cat,giraffe,rocket --images photos --format csv")[1])
     assert rows["score"].is_monotonic_increasing
     assert set(rows["class"][1:]) == {"cat", "rocket"}
