@@ -277,7 +277,13 @@ with figures.panels(
         for group, colour in zip(hard, (figures.ORANGE, figures.BLUE), strict=True):
             values = odds[names[-1], name, t][last.groups == group]
             axes.hist(
-                values, 48, (-6, 6), density=True, color=colour, alpha=0.6, label=group
+                values,
+                48,
+                range=(-6, 6),
+                density=True,
+                color=colour,
+                alpha=0.6,
+                label=group,
             )
         axes.axvline(0, color="black")
         axes.set(title=f"{names[-1]}: {name}", yticks=[])

@@ -234,7 +234,7 @@ tested[AVERAGE] = {
 leads = [("PerceptionCLIP", label) for label in fakes]
 for name, found in tested.items():
     result = pclip.compare(data, found, leads, table="6", factor=name, **options)
-    page.keep(result[result["method"] != "plain CLIP"])
+    page.keep(result[~result["method"].isin(["plain CLIP", "PerceptionCLIP"])])
 table(select(page.rows, factor=AVERAGE, metric="gain"))
 
 # %% jupyter={"source_hidden": true}

@@ -85,6 +85,14 @@ def test_the_first_screen_of_a_phone_has_the_answer(tab, address):
     assert tab.locator("article img").evaluate("e => e.getBoundingClientRect().bottom") < 800
 
 
+def test_every_claim_is_on_the_scoreboard_and_has_its_evidence_in_its_chapter(tab, address):
+    tab.goto(f"{address}index.html")
+    assert tab.locator(".pclip-scoreboard .pclip-badge").count() == len(claims())
+    tab.goto(f"{address}gains.html")
+    parts = sum(len(claim.parts) for claim in claims().values() if claim.chapter == "gains")
+    assert tab.locator(".pclip-table .pclip-badge").count() == parts
+
+
 def test_search_finds_a_word_a_claim_and_a_headline_number(tab, address):
     _, headline = claims()["R2"].evidence(results.read(SITE / "results.csv"))[0]
     figure = numbers.number(headline.value)

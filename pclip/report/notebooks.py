@@ -82,7 +82,8 @@ def _shown(cell: NotebookNode) -> Iterator[NotebookNode]:
     for output in cell.outputs:
         marks, text = output.get("metadata", {}).get(METADATA, {}), output.get("data", {}).get(MARKDOWN)
         if text is None:
-            yield new_code_cell(outputs=[nbformat.from_dict(output)], metadata={"tags": ["remove-input"]})
+            # Sphinx drops a cell that has no source, outputs and all.
+            yield new_code_cell("...", outputs=[nbformat.from_dict(output)], metadata={"tags": ["remove-input"]})
         elif "claim" in marks:
             index = "\n".join(["```{index} " + ", ".join(marks["terms"]), "```"])
             yield new_markdown_cell(
