@@ -341,17 +341,21 @@ table(
 # %% [markdown]
 # ## What can names alone tell us?
 #
-# We looked for a better score from names alone. We tried twenty on a random half of ImageNet's classes, and none came
-# near a correlation of 0.3. But on that half, the few classes whose prompt lies very close to another's were clearly
-# harder than the rest. So by default `pclip audit` scores only classes that have such a *close neighbour*, within a
-# distance of 0.1. We added this section after that search, and test the rule on classes that played no part in it.
+# We looked for a better score from names alone. We tried twenty on a random half of ImageNet's classes, and none did
+# much better. But on that half, the few classes whose prompt lies very close to another's were clearly harder than the
+# rest. So by default `pclip audit` scores only classes that have such a *close neighbour*.
+#
+# Common words such as "cat" and "dog" lie close together without being confused. So we subtract the prompt for "object"
+# from each class's prompt, and call two classes close if the cosine between what is left is above 0.85. We added this
+# section after that search, and test the rule on classes that played no part in it. The exception is CUB, half of which
+# we had seen with another model.
 
 # %%
 chose = np.isin(range(1000), np.random.default_rng(0).permutation(1000)[:500])
 for data in described:
-    plain = Space(data.clip, data.classes, data.prompting.generic).plain
-    accuracy = 100 * class_accuracy(data, plain)
-    close = (textspace.nearest_distance(plain) < textspace.CLOSE).numpy()
+    space = Space(data.clip, data.classes, "object")
+    accuracy = 100 * class_accuracy(data, space.plain)
+    close = (textspace.nearest_distance(space.specific) < textspace.CLOSE).numpy()
     fair = ~np.isnan(accuracy) & (~chose if data is older_objects else True)
     sides = {"with a close neighbour": fair & close, "without one": fair & ~close}
     means = {name: stats.t_mean(accuracy[s]) for name, s in sides.items() if s.sum() > 1}

@@ -352,6 +352,7 @@ mix = page.keep(
         unaltered,
         {label: pclip.pool(each) for label, each in mixed.items()},
         [(label, "correct") for label in guesses],
+        metrics="accuracy",
         seed=seed,
         table="3-mixed",
         factor=AVERAGE,
@@ -499,7 +500,8 @@ for clip in unaltered.clip, pclip.load("RN50", precision="float32"):
     if found:
         inside[clip.name] = 100 * np.column_stack([found["area"], found["inside"]]).T
         blank[clip.name] = found["blank"].any(1)
-inside[MEAN] = np.mean([*inside.values()], 0)
+if inside:
+    inside[MEAN] = np.mean([*inside.values()], 0)
 
 # %%
 kinds = ["box area", "plain CLIP", "gibberish", "wrong", "correct"]

@@ -170,7 +170,7 @@ page.verdict("T1")
 
 # %%
 each = {data: {name: outcomes[name] for name in names}}
-if data.name == "imagenet" and data.clip.name != "ViT-B-32" and len(data) <= 2500:
+if data.name == "imagenet" and str(data.clip.id) != "ViT-B-32" and len(data) <= 2500:
     other = pclip.load_data("imagenet", "ViT-B-32", images=len(data))
     ensemble = other.classifier(templates=pclip.imagenet_templates())
     each[other] = {

@@ -14,7 +14,9 @@ from torch.nn import functional as F
 from pclip import inference, refinements
 
 TEXT_SCALE = 20.0  # in the logit scale's place, since cosines between texts spread more than those with an image
-CLOSE = 0.1  # two names within this distance are close; chosen on half of ImageNet's classes
+CLOSE = (
+    0.15  # two classes whose `Space.specific` lie within this distance are close; chosen on half of ImageNet's classes
+)
 NAMED_WEIGHT = 4.0  # this and the scale were chosen on half of CUB's species
 
 

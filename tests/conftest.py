@@ -140,11 +140,9 @@ def toy_bundle(own_data, tiny, tiny_backbones):
     labels = Labels(classes, np.array([f"{i}.jpg" for i in range(60)]), np.arange(60) % 5, np.full(60, ""))
     centres = tiny.encode_text([f"a photo of a {name}." for name in classes])[labels.labels]
 
-    def add(dataset="imagenet", transform="none"):
+    def add(dataset="imagenet", transform="none", model="ViT-B-16"):
         vectors = torch.nn.functional.normalize(centres + 0.05 * torch.randn(centres.shape, generator=generator))
-        bundle.write(
-            embeddings.key_for(dataset, None, "ViT-B-16", transform=transform), bundle.Embedded(labels, vectors)
-        )
+        bundle.write(embeddings.key_for(dataset, None, model, transform=transform), bundle.Embedded(labels, vectors))
 
     for transform in "none", "blur", "fog":
         add(transform=transform)

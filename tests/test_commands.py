@@ -163,7 +163,9 @@ def test_evaluate_adds_the_refinements_as_another_method(run, tmp_path):
 def test_audit_with_each_kind_of_evidence(run, tmp_path):
     rows = table(run("audit --classes submarine,crow,raven --format csv")[1])
     assert rows[["class", "nearest"]].to_numpy().tolist()[:2] == [["crow", "raven"], ["raven", "crow"]]
-    assert rows["score"].isna().tolist() == [False, False, True]
+    assert (rows["score"] == "").tolist() == [False, False, True]
+    _, out, err = run("audit --classes cat,dog --format csv")
+    assert (set(table(out)["score"]), "2 of the classes have no close neighbour" in err) == ({""}, True)
     assert table(run("audit --classes submarine,crow,raven --rank-all --format csv")[1])["score"].lt(0).all()
     rows = table(run("audit --classes cat,giraffe,rocket --images photos --format csv")[1])
     assert rows["score"].is_monotonic_increasing

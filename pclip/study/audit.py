@@ -27,7 +27,7 @@ def from_text(space: Space, descriptions: Descriptions | None, rank_all: bool) -
         return textspace.familiarity(space.plain, named, nameless)
     if rank_all:
         return textspace.recognition(space.plain, space.plain.split(1))
-    distances = textspace.nearest_distance(space.plain)
+    distances = textspace.nearest_distance(space.specific)
     return distances.where(distances < textspace.CLOSE, math.nan)
 
 
@@ -53,7 +53,6 @@ def audit(
     if rank_all and (images or descriptions is not None):
         raise PclipError("With descriptions or images every class is ranked already, so leave out --rank-all.")
     space = Space(clip, names, GENERIC)
-    plain = space.plain
     if images:
         classifier = Classifier(clip, names, descriptions=descriptions, **options)
         vectors, _ = clip.encode_readable(images, on_error, classifier.crops)
@@ -63,6 +62,7 @@ def audit(
     else:
         clip.check_script(names)
         scores = from_text(space, descriptions, rank_all)
-    nearest = [names[i] for i in textspace.nearest_class(plain)]
+    by_neighbour = not (images or descriptions or rank_all)
+    nearest = [names[i] for i in textspace.nearest_class(space.specific if by_neighbour else space.plain)]
     table = pd.DataFrame({"class": names, "score": scores.tolist(), "nearest": nearest})
     return table.sort_values("score", kind="stable", ignore_index=True)

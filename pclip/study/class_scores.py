@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from torch import Tensor
+from torch.nn import functional as F
 
 from pclip.datasets.descriptions import Descriptions, for_classes
 from pclip.encode.clip import Clip
@@ -36,6 +37,11 @@ class Space:
     @cached_property
     def plain(self) -> Tensor:
         return self.embed([self.stem], self.classes)[:, 0]
+
+    @cached_property
+    def specific(self) -> Tensor:
+        """The direction from the generic word to each class, in which common words such as cat and dog lie apart."""
+        return F.normalize(self.plain - self.embed([self.stem], [self.generic])[0], dim=-1)
 
     def described(self, descriptions: Descriptions, named: bool = True) -> Sequence[Tensor]:
         """Each class's `a photo of a {class} with {description}`."""

@@ -29,6 +29,7 @@ def execute(toy_bundle, tiny, monkeypatch):
     monkeypatch.setattr(page, "display", lambda output, **_: said.append(output.data) or Place())
     monkeypatch.setattr(figures, "display", lambda _: None)
     monkeypatch.setattr(figures, "DPI", 20)
+    toy_bundle(model="ViT-B-32")
     monkeypatch.setattr(pclip, "load", lambda *_, **__: tiny, raising=False)
 
     def run(name, until="no such heading", **parameters):

@@ -16,8 +16,11 @@ def data():
 
 
 def test_the_independent_reference_values(data):
-    factors = {"none": None, "condition": "condition", "hello": {"hello": ["", "hello", "world", "!"]}}
-    rows = pclip.compare(data, {name: data.classifier(each, temperature=3) for name, each in factors.items()})
+    factors = {"condition": "condition", "hello": {"hello": ["", "hello", "world", "!"]}}
+    rows = pclip.compare(
+        data,
+        {"none": data.classifier()} | {name: data.classifier(each, temperature=3) for name, each in factors.items()},
+    )
     assert select(rows, metric="accuracy")["value"].tolist() == pytest.approx([66.6, 68.1, 68.0], abs=0.7)
 
 
