@@ -23,6 +23,7 @@ from pclip.study import embeddings
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
 
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 VISION = {"image_size": 224, "layers": 2, "width": 64, "patch_size": 56, "head_width": 32}
 TEXT = {"context_length": 77, "vocab_size": 49408, "width": 32, "heads": 2, "layers": 3}
 TIMM = {"image_size": 160, "timm_proj": "linear"}
@@ -184,3 +185,13 @@ def toy_celeba(tmp_path, monkeypatch, photos):
         return folder
 
     return write
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    if not (program := next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)):
+        pytest.skip("needs Chromium on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=QUIET)

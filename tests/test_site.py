@@ -1,7 +1,6 @@
 """The site that `make book` wrote, in Chromium, served from loopback."""
 
 import re
-import shutil
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -18,7 +17,6 @@ SITE = paths.PROJECT / "book" / "_build" / "html"
 PAGES = sorted(
     {path.stem for path in (paths.PROJECT / "book").glob("*.md")} | {*chapters.names(), *chapters.summaries()}
 )
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not SITE.exists(), reason="needs make book")]
 
@@ -29,16 +27,6 @@ def address():
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield f"http://127.0.0.1:{server.server_port}/"
         server.shutdown()
-
-
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    if not (program := next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)):
-        pytest.skip("needs Chromium on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=QUIET)
 
 
 @pytest.fixture

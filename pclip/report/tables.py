@@ -68,7 +68,7 @@ def table(
     long = pd.DataFrame({"under": label(rows, under), "down": label(rows, down), "across": label(rows, across)})
     long["cell"] = pd.Series(cells, rows.index, dtype=object)
     header, lines = list(long["across"].unique()), list[Any]()
-    for heading, section in long.groupby("under", sort=False):
+    for heading, section in sorted(long.groupby("under", sort=False), key=lambda each: bool(each[0])):  # unheaded first
         wide = section.pivot(index="down", columns="across", values="cell").reindex(
             section["down"].unique(), columns=header
         )

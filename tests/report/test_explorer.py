@@ -3,7 +3,6 @@
 import base64
 import json
 import re
-import shutil
 import zlib
 from itertools import product
 
@@ -17,7 +16,6 @@ NAMES = ["landbird on land", "landbird on water", "waterbird on land", "waterbir
 GROUP = np.random.default_rng(0).permutation(np.repeat(range(4), [2255, 2255, 642, 642]))
 GROUPS, WATERBIRD, HARD = np.array(NAMES)[GROUP], GROUP > 1, NAMES[1:3]
 HOSTILE = '</script><!--<script><img src="data:," onerror="window.ran = true">'
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 
 def scores(seed):
@@ -89,16 +87,6 @@ def test_a_whole_chapter_of_settings_is_small():
 def test_bad_input_is_refused(change):
     with pytest.raises(PclipError):
         explorer(**{"odds": ODDS, "groups": GROUPS, "is_waterbird": WATERBIRD, "hard_groups": HARD} | change)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    if not (program := next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)):
-        pytest.skip("needs Chromium on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=QUIET)
 
 
 @pytest.mark.slow
