@@ -140,13 +140,17 @@ page.say(
     """
     **Yes, by a wide margin, if we may name the species.** Our recipe's worst group averages {ours}%, where the
     paper's method reaches {theirs}% in our hands. (The paper's own Table 7 averages {printed:.1f}%, under another
-    protocol.) Without the species we reach {nameless}%. The ROC area rises too, so this is not just a moved
-    threshold.
+    protocol.) The ROC area rises too, so this is not just a moved threshold. Our recipe without species has the 80
+    templates in their place. It averages {nameless}%, but loses to the paper's method on ViT-L/14.
 
-    The last three lines leave out one part at a time. Each part helps, and the species matter most.
+    The last three lines leave out one part at a time. On average each part helps, and the species matter most.
     """,
     on_birds("PerceptionCLIP over ours", "roc_area_gain").high < 0,
     [on_birds(f"{name} over ours", "worst_group_gain").value < 0 for name in names[4:]],
+    select(tested, model="ViT-L-14", method=names[1:3], metric="worst_group")["value"]
+    .diff()
+    .dropna()
+    < 0,
     on_birds("without subclasses").high < on_birds("without ignoring").low,
     ours=ours,
     theirs=theirs,
@@ -400,8 +404,8 @@ page.check(
 
 # %% [markdown]
 # **OpenAI's 80 templates.** On the development images, no method that needs only class names and one image at a time
-# clearly beat them. They are not the best everywhere, since they lose to plain CLIP on Waterbirds and on CelebA.
-# Captions, subclasses, ignoring, crops and balancing are [options](../book/commands.md#refinements).
+# clearly beat them. They are not the best everywhere, since they lose to plain CLIP on CelebA, and with ViT-B/16 on
+# Waterbirds. Captions, subclasses, ignoring, crops and balancing are [options](../book/commands.md#refinements).
 #
 # ## Which classes will be hard?
 #
@@ -415,9 +419,12 @@ page.check(
 # - From **unlabelled images**, it balances the probabilities fully, treats them as the truth, and scores plain CLIP's
 #   predictions against them. We call that *expected recall*.
 #
-# The rival of each is the best score of its kind from [the chapter on the post](text-space.py). These scores use the
-# post's template, which has no full stop, and that is why plain CLIP's accuracy on CUB is a little different in that
-# chapter and in `results.csv` for this one.
+# Each has a simple rival from [the chapter on the post](text-space.py). For names it is the distance to the nearest
+# class. For descriptions it is the *margin*, which is how much closer they lie to their own class's prompt than to any
+# other. For images it is *confidence*, the mean of a class's highest probabilities.
+#
+# These scores use the post's template, which has no full stop. That one character changes plain CLIP's accuracy on CUB
+# by about a point, so the two chapters differ in `results.csv`.
 
 
 # %%
@@ -633,11 +640,12 @@ table(pclip.compare(data, methods), "metric", "method")
 # %% jupyter={"source_hidden": true}
 page.finish(
     """
-    **Yes, mostly by telling CLIP more about the classes, and not about the context.** Naming the species and
-    ignoring the scene raises Waterbirds' worst group to {ours}%, where the paper's method reaches {theirs}%. That
-    recipe does not carry over to faces. On ImageNet, model-written captions beat the 80 templates by
-    {captions:size} points. Unlabelled images rank the classes by accuracy at {unlabelled}. From text alone we reach
-    {text}, which is no clear gain over a simple rival's {margin}.
+    **Yes, mostly by telling CLIP more about the classes, and not about the context.** Adding species' names and
+    ignoring the scene raises PerceptionCLIP's worst group on Waterbirds from {theirs}% to {ours}%. A version without
+    species does not carry over to faces. On ImageNet, model-written captions beat the 80 templates by {captions:size}
+    points. We can also predict which bird species will be hard. A score from unlabelled images has a rank correlation
+    of {unlabelled} with their accuracy. One from text has {text}, which is no clear gain over a simple rival's
+    {margin}.
     """,
     ours.low > theirs.high,
     over_eighty[0].low > 0,

@@ -120,8 +120,8 @@ page.check(
 
 # %% [markdown]
 # Nor should you take the inferred context as an explanation of a prediction. It is [often
-# wrong](inference.py#is-the-guess-true-of-natural-images) even about land and water, and no better than guessing about
-# subtler things.
+# wrong](inference.py#is-the-guess-true-of-natural-images) even about land and water, and on average no better than
+# guessing about subtler things.
 #
 # ## Can text predict which classes will be hard?
 

@@ -185,8 +185,9 @@ leads = select(
 page.check(leads.low > 0, select(average, metric="score_gain", method=rivals).low > 0)
 
 # %% [markdown]
-# **Yes.** The correct description raises the true class's score more than any other text does. But notice that every
-# suffix raises it, even gibberish. A higher score alone is therefore weak evidence of understanding.
+# **Yes.** The correct description raises the true class's score more than any other text does. But notice that any text
+# after the class's name, which we call a *suffix*, raises it. Even gibberish does. A higher score alone is therefore
+# weak evidence of understanding.
 
 # %% jupyter={"source_hidden": true}
 page.verdict("G2")
@@ -327,7 +328,7 @@ page.verdict("G5")
 # In the table of accuracies above, inferring the value does as well as being told it. But that test can hardly fail.
 # Every image there is altered, so a method that always answers "altered" ties with the truth. A fair test needs images
 # of both kinds, so we run each method on the altered and the unaltered version of every photograph. We chose this test
-# after seeing the first one.
+# after seeing the first one. We take "as good" to mean within 0.3 points, which is a quarter of the gain.
 
 # %%
 mixed = {}
@@ -367,8 +368,8 @@ guess, blind, always, opposite = (
 page.say(
     """
     **Yes, but the guess is not what earns this.** Inferring the value does as well as being told it. So does using
-    both values with no inference at all. The test can fail, since always answering "altered" now costs
-    {always:size} points, and being told the wrong value costs {opposite:size}.
+    both values with no inference at all. Not every method passes. Always answering "altered" now costs {always:size}
+    points, and being told the wrong value costs {opposite:size}.
     """,
     guess.low > -0.3,
     blind.low > -0.3,
@@ -601,7 +602,7 @@ page.finish(
     **Yes, by about one point of accuracy.** Telling CLIP how an image was altered gains {correct:size} points, much
     as the paper reports. Only part of that comes from meaning, since irrelevant words gain {words:size} and the
     wrong description gains {wrong:size}. CLIP's own guess at the context does as well as the truth, but so does
-    using every description with no guess at all. Context also moves CLIP's attention slightly towards the object.
+    using every description with no guess at all. Context also makes the prediction depend slightly more on the object.
     CLIP cannot name an angle of rotation.
     """,
     gain("correct over irrelevant words").low > 0,

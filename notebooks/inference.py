@@ -218,7 +218,7 @@ area, bias = (
 )
 page.say(
     """
-    **Mostly because CLIP leans towards one answer.** With y, it separates the two kinds of image well, at an
+    **Partly because CLIP leans towards one answer.** With y, it separates the two kinds of image well, at an
     average ROC area of {area}%, but it says "altered" too often. This matters for the method, because step two
     weights each context by its probability. Those weights reflect which *words* CLIP prefers, as well as what is in
     the image.
@@ -351,16 +351,17 @@ subtle, ranked = (
 )
 page.say(
     """
-    **Not reliably.** We asked for a balanced accuracy above 75%, which is halfway from a coin to perfection. The
-    guess is right about land or water for only {ground}% of the birds, and about the style of {style}% of PACS's
-    pictures. On the subtler labels of ImageNet-X it averages {subtle}%, which we cannot tell from guessing.
+    **Not reliably.** We ask for a balanced accuracy that is halfway from guessing to perfection. That is 75% with two
+    values, and 62.5% with PACS's four. The guess passes on PACS's styles, at {style}%. But it is right about land or
+    water for only {ground}% of the birds. On the subtler labels of ImageNet-X it averages {subtle}%, which we cannot
+    tell from guessing.
 
     The probabilities know more than the guess does. They rank the birds' backgrounds at a ROC area of {ranked}%,
     and they find dark pictures and drawings too. But a user is shown only the likeliest value, and that follows
     CLIP's taste in words.
     """,
     ground.high < 75,
-    style.high < 75,
+    style.low > 62.5,
     subtle.low < 50,
     ranked.low > 80,
     select(natural, factor=["darker", "style"], metric="roc_area").low > 60,
@@ -421,9 +422,9 @@ page.finish(
     """
     **Better than chance, but not well enough to trust.** CLIP tells altered images from unaltered ones {with_y}% of
     the time, as the paper reports. It would do better if it did not lean towards saying "altered". On natural
-    images it tells land from water {ground}% of the time. On subtle factors that people have labelled, such as a
-    dark or cropped photograph, its balanced accuracy is {subtle}%, which is about what a coin gets. So do not read
-    the inferred context as a description of the image.
+    images it tells land from water {ground}% of the time. Over subtler factors that people have labelled, such as an
+    object's size, it averages {subtle}%, which is about what a coin gets. So do not read the inferred context as a
+    description of the image.
     """,
     bias.low > 0,
     subtle.low < 50,

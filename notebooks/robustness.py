@@ -97,7 +97,7 @@ overall, names = select(rows, group=""), [str(data.clip.id) for data in birds]
 # ## Does CLIP lean on the background?
 #
 # If it does, plain CLIP should be less accurate on a bird with the unusual background than on the same kind of bird
-# with its usual one.
+# with its usual one. The *gap* is the average accuracy minus that of the worst group.
 
 # %%
 by_group = select(rows[rows["group"] != ""], model=names, metric="accuracy")
@@ -331,8 +331,8 @@ page.say(
     The short list works differently. It adds {short:size} points, and {short_uniform:size} of those need no
     inference. Naming both backgrounds in the prompts is enough.
 
-    Telling CLIP the true background adds {truth:size} points, and telling it the wrong one adds {lie:size}, so the
-    truth does beat the lie.
+    Telling CLIP the true background adds {truth:size} points, and telling it the wrong one adds {lie:size}, so on
+    average the truth beats the lie. ViT-L/14 is the exception, since there the wrong background does better.
 
     The table also has the *balanced accuracy*, which is an average that weights the four groups equally. That
     measure does depend on the threshold. By it, the long list gains a few points and the short list gains nothing.
@@ -340,6 +340,10 @@ page.say(
     select(shown, method="PerceptionCLIP", metric="roc_area_gain").low > 5,
     fork.high < 5,
     truth.low > lie.high > lie.low > 0,
+    mean(
+        "known background over wrong background", "", "roc_area_gain", model="ViT-L-14"
+    ).high
+    < 0,
     uniform.value < separates.value / 2,
     short_uniform.value > short.value / 2,
     mean("PerceptionCLIP", "short list", "balanced_gain").low
@@ -368,7 +372,7 @@ table(
 #
 # So far the intervals cover the choice of images, but not the choice of words. We repeat the main comparison with four
 # templates and three ways of naming the classes. The wordings are model-written, and we added them after seeing that
-# one space changes the result.
+# "land bird" and "landbird" give different results.
 
 # %%
 stems = ["a photo of a", "a picture of a", "an image of a", "this is a"]
@@ -416,11 +420,14 @@ separated = select(some, method="PerceptionCLIP", metric="roc_area_gain")
 raised = select(some, method="PerceptionCLIP", metric="worst_group_gain")
 page.say(
     """
-    **It changes the numbers, but not the finding.** Wording alone moves plain CLIP's worst group from {low:.1f}% to
-    {high:.1f}%, even as a mean over the backbones. Yet the long list clearly raises the worst group under {raised}
-    of the {count} wordings, and clearly raises the ROC area under {separated} of them.
+    **Yes, a great deal, although the long list always helps.** Wording alone moves plain CLIP's worst group from
+    {low:.1f}% to {high:.1f}%, even as a mean over the backbones. It moves the ROC area by more than the method does.
+    Yet the long list clearly raises the worst group under {raised} of the {count} wordings, and clearly raises the ROC
+    area under {separated} of them.
     """,
     plain.max() - plain.min() > 10,
+    np.ptp(select(worded, method="plain CLIP", metric="roc_area")["value"])
+    > separates.value,
     separated.low > 0,
     low=plain.min(),
     high=plain.max(),
@@ -432,8 +439,8 @@ page.say(
 # %% [markdown]
 # ## Can we get the paper's numbers?
 #
-# Our results point the same way as Table 7, but most of its figures lie outside our intervals. We found three changes
-# that close the gap.
+# Our results mostly point the same way as Table 7, but most of its figures lie outside our intervals. We found three
+# changes that close most of the gap.
 #
 # 1. **Preprocessing.** [The authors' code](https://github.com/umd-huang-lab/perceptionCLIP) squashes each image to a
 #    square. It then subtracts ImageNet's mean colour and divides by that *mean*, where a standard deviation belongs. So
@@ -557,8 +564,8 @@ table(check, ["method", "factor"])
 page.check((check["value"] - check["published"]).abs() < 0.01)
 
 # %% [markdown]
-# **No.** With the authors' exact settings, all three worst-group accuracies equal theirs to the last digit. So our code
-# computes what theirs does, and the differences above come from the protocol.
+# **No.** With the authors' exact settings, all three worst-group accuracies equal theirs to the last digit. So on
+# ViT-B/32 our code computes what theirs does, which points to the protocol as the cause of the differences above.
 #
 # ## Does it work on faces?
 #
@@ -626,9 +633,9 @@ standard_8, scripts_8 = (matches(select(cells, protocol=name)) for name in setti
 page.say(
     """
     **On average yes, but by much less than on birds, and not on every backbone.** The three factors raise the worst
-    group by {gain:size} points over the backbones. Irrelevant words change it by {words}, so the words matter. But
-    inferring them does not, since the same prompts gain {blind:size} with no inference. This too is a task with two
-    classes, so some of any gain may be a moved threshold.
+    group by {gain:size} points over the backbones. Irrelevant words change it by {words}, but we cannot tell the real
+    words from gibberish. Nor does inference matter, since the same prompts gain {blind:size} without it. This too is a
+    task with two classes, so some of any gain may be a moved threshold.
 
     Our intervals hold {standard[0]} of Table 8's {standard[1]} figures, and {scripts[0]} with the authors'
     preprocessing. Table 8 seems to come from the training split, which we do not have, so some differences are to
@@ -637,6 +644,7 @@ page.say(
     0 < face_gain.low < 10,
     (select(shown, method="PerceptionCLIP", factor="gender + age + race").low < 0).any(),
     face_words.value < 0,
+    on_faces("PerceptionCLIP over gibberish").low < 0,
     abs(on_faces("no inference").value - face_gain.value) < 1,
     blind=on_faces("no inference"),
     gain=face_gain,
@@ -748,12 +756,11 @@ page.say("""
 # %% jupyter={"source_hidden": true}
 page.finish(
     """
-    **Yes, but the headline number overstates what context does.** On Waterbirds, inferring the background raises
-    ViT-L/14's worst group by {headline:size} points, against the paper's {headline:paper}. Yet {blind:size} of
-    those points remain when nothing is inferred, because with two classes almost any change of prompt moves the
-    decision threshold. By a measure that has no threshold, the idea does work: real backgrounds add {real:size}
-    points over four backbones, and irrelevant words change it by {fork}. On CelebA's faces the gain is much
-    smaller.
+    **Yes, but the headline number overstates what context does.** We test birds pasted onto misleading backgrounds.
+    Inferring the background raises the largest CLIP's accuracy on the hardest kind by {headline:size} points, against
+    the paper's {headline:paper}. Yet the same prompts gain {blind:size} with no inference, and a prompt can gain just
+    by favouring one class. By a measure that such favouring cannot move, the idea does work: a long list of backgrounds
+    adds {real:size} points, and irrelevant words change it by {fork}. On faces the gain is much smaller.
     """,
     blind.value > headline.value / 2,
     separates.low > fork.high,

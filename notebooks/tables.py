@@ -243,9 +243,9 @@ words, noise, blind = (
 )
 page.say(
     """
-    **No.** The average factor gains {single:size} points, but irrelevant words in place of its values gain
-    {words:size}, and gibberish gains {noise:size}. So the paper's words do slightly *worse* than words that mean
-    nothing here. Inference hardly matters either, since the same prompts gain {blind:size} without it. On these
+    **Not for single factors.** The average factor gains {single:size} points, but irrelevant words in place of its
+    values gain {words:size}, and gibberish gains {noise:size}. So the paper's words do slightly *worse* than words that
+    mean nothing here. Inference hardly matters either, since the same prompts gain {blind:size} without it. On these
     photographs, the gain looks like the gain from pooling prompts.
     """,
     [gain(f"PerceptionCLIP over {label}", AVERAGE).value < 0 for label in list(fakes)[1:]],
@@ -562,9 +562,9 @@ page.check(
 )
 
 # %% [markdown]
-# The second opinion agrees that the average factor helps a little, and that irrelevant words help more. It puts the
-# gains from more factors and from the temperature near zero, but cannot rule out gains as small as the paper's. [A
-# later chapter](elsewhere.py#what-do-all-the-sets-say-together) adds other data sets.
+# The second opinion comes close to showing that the average factor helps, and agrees that irrelevant words help more.
+# It puts the gains from more factors and from the temperature near zero, but cannot rule out gains as small as the
+# paper's. [A later chapter](elsewhere.py#what-do-all-the-sets-say-together) adds other data sets.
 #
 # What remains open needs more images. Suppose that the true gain is $g$, and that exactly one of the two methods is
 # right on a share $d$ of the images. For the interval to clear zero in four samples out of five, we need about $7.85 \,
@@ -620,26 +620,25 @@ table(pclip.compare(data, methods))
 # the other. Why is the best figure of a column an optimistic one?
 
 # %% tags=["solution"]
-halves = {"half that chose": slice(0, None, 2), "other half": slice(1, None, 2)}
-winner = max(chosen, key=lambda name: outcomes["PerceptionCLIP", name].correct[::2].mean())
-first, second = outcomes["PerceptionCLIP", winner], outcomes["plain CLIP"]
-gains = {
-    name: stats.paired_gain(first.correct[half], second.correct[half])
-    for name, half in halves.items()
-}
-page.say(
-    """
-    The winner is {winner}. It was chosen partly for its luck, which does not carry over.
-    That holds on average, and one split can go either way.
-    """,
-    winner=winner,
-)
-table(measured(data, "gain", gains))
+correct = np.array([outcomes["PerceptionCLIP", name].correct for name in chosen])
+gains = 100.0 * correct - 100.0 * outcomes["plain CLIP"].correct
+sides = {"half that chose": [], "other half": []}
+for _ in range(200):
+    first, second = np.array_split(rng.permutation(len(data)), 2)
+    winner = gains[:, first].mean(1).argmax()
+    sides["half that chose"].append(gains[winner, first].mean())
+    sides["other half"].append(gains[winner, second].mean())
+page.say("""
+    One split can go either way, so we average over many. The winner is chosen partly for
+    its luck, which does not carry over.
+    """)
+means = {name: stats.t_mean(values) for name, values in sides.items()}
+table(measured(data, "gain", means), sampled="splits of these images")
 
 # %% jupyter={"source_hidden": true}
 page.finish(
     """
-    **A little, but not because of context.** Three factors gain {composed:size} points over plain
+    **A little, and we find no sign that context is why.** Three factors gain {composed:size} points over plain
     CLIP, as the paper reports. But the average single factor gains {single:size}, and irrelevant words in its place
     gain more, at {words:size}. Skipping the inference altogether does about as well as making it. Our {count:,} images
     are too few to check the paper's finer claims: that more factors are better, that three of them beat OpenAI's 80

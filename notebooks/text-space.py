@@ -468,7 +468,7 @@ shown = shown[
 table(
     shown,
     across="dataset",
-    caption=f"Spearman's correlation, for {first.clip.name}.",
+    caption=f"Spearman's correlation for {first.clip.name}, and Pearson's for the ceiling.",
     sampled="classes",
 )
 
@@ -483,10 +483,10 @@ objects = one(
 )
 page.say(
     """
-    **On other photographs of birds they do, but on ImageNet they barely work.** There the distance to the nearest
-    class correlates with accuracy at only {objects}. That is above zero, but too weak to be of use. Noise is not
-    the whole reason: the *noise ceiling* is the correlation that a perfect score would reach with so few images,
-    and it is far higher.
+    **Distance and consistency still work when the same birds get new backgrounds, but distance barely works on
+    ImageNet.** There the distance to the nearest class correlates with accuracy at only {objects}. That is above zero,
+    but too weak to be of use. Noise is not the whole reason: the *noise ceiling* is far higher. That is roughly the
+    best Pearson correlation that so few images allow, for a score that does not see them.
     """,
     0 < objects.low < objects.high < 0.2,
     select(page.rows, dataset="waterbirds", method=distance, metric="spearman").low > 0.2,
@@ -645,11 +645,12 @@ table(better, ["method", "factor"], "dataset", "model", sampled="classes")
 # %% jupyter={"source_hidden": true}
 page.finish(
     """
-    **Roughly, among similar classes.** On bird species, the post's consistency score ranks the classes by accuracy
-    at a Spearman correlation of {consistent}, against the post's {consistent:paper}. The distance to the nearest
-    class is simpler and does about as well, at {near}. On ImageNet's varied classes that distance reaches only
-    {objects}, which is too weak to use. As the post says, the shape of a class's own prompts tells us little, and
-    analogies between bare words fail. The plain prompt is not the centre of its class's descriptions.
+    **Roughly, among similar classes.** The post's score compares a class's prompts with those of its nearest rival. On
+    bird species it has a rank correlation of {consistent} with accuracy, against the post's {consistent:paper}. The
+    distance to the nearest class is simpler and does about as well, at {near}. On ImageNet's varied classes that
+    distance reaches only {objects}, which is too weak to use. As the post says, the shape of a class's own prompts
+    tells us little, and analogies between bare words fail. The plain prompt is not the centre of its class's
+    descriptions.
     """,
     consistent.low > 0,
     objects.high < 0.2,

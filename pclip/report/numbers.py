@@ -16,9 +16,14 @@ def number(value: float, metric: str = "", digits: int | None = None) -> str:
     return f"{value:{sign}z,.{DIGITS.get(metric, 1) if digits is None else digits}f}".replace("-", "−")
 
 
+def bound(value: float, metric: str = "") -> str:
+    """An interval's end keeps its minus sign when it rounds to zero, since that shows which side it is on."""
+    return "−" + number(-value, metric).lstrip("+") if value < 0 else number(value, metric)
+
+
 def interval(row: Any) -> str:
     """Nothing for a result that involves no sample."""
-    return "" if row.low == row.high else f"{number(row.low, row.metric)} to {number(row.high, row.metric)}"
+    return "" if row.low == row.high else f"{bound(row.low, row.metric)} to {bound(row.high, row.metric)}"
 
 
 def published(row: Any) -> str:

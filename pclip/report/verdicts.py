@@ -36,8 +36,8 @@ def statement(claim: Claim, results: pd.DataFrame) -> str:
         text += fill(
             "For the {measure}, our data rule out values below {low} and above {high}.",
             measure=part.measure,
-            low=numbers.number(row.low, row.metric),
-            high=numbers.number(row.high, row.metric),
+            low=numbers.bound(row.low, row.metric),
+            high=numbers.bound(row.high, row.metric),
         ).join(["\n\n", " "])
         if math.isfinite(needed):
             text += fill(
