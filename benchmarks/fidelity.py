@@ -22,7 +22,7 @@ def main(args):
     for name in args.models:
         clip = pclip.load(name, device="cpu", cache=False)
         stock = {
-            "text": clip.model.encode_text(clip._tokenizer(texts)),
+            "text": clip.model.encode_text(clip.tokenizer(texts)),
             "images": stock_images(clip.model, clip.preprocess, files),
         }
         cells = {tower: [] for tower in stock}

@@ -32,7 +32,8 @@ temperature = 5.0
 draws = 20  # of each random control
 seed = 0
 source = "bundle"  # or "images", to encode your own copy
-recompute = False  # redo the recorded rows, which takes an hour
+copies = ""  # other columns to encode from your own copies, such as "imagenet-r"
+recompute = False  # True redoes the recorded rows; "missing" adds those with no record
 
 # %%
 import numpy as np
@@ -49,6 +50,7 @@ from pclip.study import published
 from pclip.study.comparison import measured
 from pclip.study.loading import is_bundled
 from pclip.study.results import AVERAGE, matches, one, select
+from pclip.study.slow import recorded_predictions
 
 data = pclip.load_data(dataset, model, images=images, source=source)
 chosen = read_vocabulary(vocabulary, split(factors))
@@ -69,7 +71,7 @@ elif factors:
 # We choose nothing by our own results. Factors are composed in the order of the *paper's* results, and the temperature
 # is the one that its Table 9 states. Composing multiplies the prompts: four factors make 1,152 for each of 1,000
 # classes. So the largest rows come from *records*, which an earlier run of this cell saved. If you change a setting
-# that they depend on, they read "not run" until you set `recompute`.
+# that they depend on, they read "not run" until you set `recompute = "missing"`.
 
 
 # %%
@@ -366,39 +368,34 @@ page.check(
 # ## Is the template ensemble a special case?
 #
 # The paper says that the one-step method "recovers" OpenAI's template ensemble, and so explains why the ensemble works.
-# To test that, we treat each of the 80 templates as a context. A method can be any function from embeddings to scores,
-# so we write this one out.
+# To test that, we treat each of the 80 templates as a context, and write the sum out. It needs all 80,000 prompts one
+# by one, so its predictions come from a record.
+
 
 # %%
-templates = pclip.imagenet_templates()
-texts = [t.replace("{class}", name) for name in data.classes for t in templates]
-vectors = data.clip.encode_text(texts).unflatten(0, (-1, len(templates)))
+def summed(images, prompts, scale):
+    blocks = inference.score_blocks(images, prompts.unflatten(0, (-1, 80)), scale)
+    return torch.cat([scores.logsumexp(2).argmax(1) for _, scores in blocks])
 
 
-def summed(embeddings):
-    blocks = inference.score_blocks(embeddings, vectors, data.clip.logit_scale)
-    return torch.cat([scores.logsumexp(2) for _, scores in blocks])
-
-
-name = "one-step on the 80 templates"
-methods = {key: outcomes[key] for key in names} | {name: summed}
-special = page.keep(pclip.compare(data, methods, [(name, "80 templates")], table="6"))
-table(special)
+templates, name = pclip.imagenet_templates(), "one-step on the 80 templates"
+texts = [t.replace("{class}", each) for each in data.classes for t in templates]
+by_sum, outcome = recorded_predictions(data, summed, texts, recompute)
+methods = {key: outcomes[key] for key in names} | {name: outcome}
+table(page.keep(pclip.compare(data, methods, [(name, "80 templates")], table="6")))
 
 
 # %%
 def predictions(classifier):
-    return classifier.infer(data.embeddings).predictions
+    return classifier.infer(data.embeddings).predictions.numpy()
 
 
-same = {
-    name: summed(data.embeddings).argmax(1)
-    == predictions(data.classifier(templates=templates)),
-    "one-step": predictions(one_step) == predictions(full.with_options(temperature=1.0)),
-}
-estimates = {key: stats.accuracy(each) for key, each in same.items()}
-agreement = page.keep(measured(data, "agreement", estimates, table="6"))
-table(select(agreement, method=name))
+same = predictions(one_step) == predictions(full.with_options(temperature=1.0))
+page.keep(measured(data, "agreement", {"one-step": stats.accuracy(same)}, table="6"))
+by_mean = predictions(data.classifier(templates=templates))
+share = None if by_sum is None else stats.accuracy(by_sum == by_mean)
+agreement = measured(data, "agreement", {name: share}, table="6", origin=outcome.origin)
+table(page.keep(agreement))
 
 # %% jupyter={"source_hidden": true}
 agrees = one(agreement, method=name)
@@ -419,7 +416,7 @@ page.verdict("T6")
 #
 # Table 6 has four more columns, for ImageNetV2, ImageNet-R, ImageNet-A and ImageNet-Sketch. The paper says that `art`
 # is the best factor for sketches, and `quality` for ImageNet-A. The project has none of those sets, but the cell below
-# fills their columns once you have [added them](../book/running.md#your-own-copy-of-a-data-set).
+# fills their columns when you run [the full study](../book/running.md#the-full-study).
 #
 # As a stand-in we measure PACS, which has seven classes in four styles. Each style composes the factors of the paper's
 # nearest column.
@@ -432,10 +429,11 @@ columns = {name: name for name in shifted} | {
     "pacs-cartoon": "imagenet-r",
     "pacs-sketch": "imagenet-sketch",
 }
-found, again = {data: outcomes}, recompute and data.name == "imagenet"
+found, again = {data: outcomes}, data.name == "imagenet" and recompute
 for name, column in columns.items():
-    if name != data.name and is_bundled(name, data.clip):
-        other = pclip.load_data(name, data.clip, images=images)
+    own = "images" if name in split(copies) else None
+    if name != data.name and (own or is_bundled(name, data.clip)):
+        other = pclip.load_data(name, data.clip, images=images, source=own)
         order = published.best_first(chosen.values(), column)[:4]
         found[other] = table_6(other, order, again)
         page.keep(pclip.compare(other, found[other], steps(order), table="6", seed=seed))
@@ -454,6 +452,12 @@ for other, results in found.items():
         page.keep(
             measured(other, "gain", {label: lead}, table="6", temperature=temperature)
         )
+
+# %% tags=["hide-input"]
+filled = select(page.rows, table="6", dataset=shifted[1:], metric="accuracy").dropna(
+    subset="value"
+)
+table(filled, ["method", "factor"], "dataset") if len(filled) else None
 
 # %%
 pacs = select(
@@ -474,6 +478,7 @@ table(
 # %% jupyter={"source_hidden": true}
 art = one(pacs, method="PerceptionCLIP over the best other factor")
 page.check(
+    filled.empty,
     art.value < 0 < art.high,
     one(pacs, dataset="pacs-sketch", method="PerceptionCLIP", factor="art").low > 0,
 )

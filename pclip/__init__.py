@@ -8,7 +8,8 @@ from pclip.factors import Factor
 
 if TYPE_CHECKING:
     from pclip.classifier import Classifier
-    from pclip.encode.clip import Clip, imagenet_templates, load
+    from pclip.datasets.imagenet import imagenet_templates
+    from pclip.encode.clip import Clip, load
     from pclip.study.comparison import compare, compare_backbones
     from pclip.study.data import Data
     from pclip.study.loading import load_data
@@ -35,7 +36,8 @@ __all__ = [
 # These need torch, which takes seconds to import, so they load on first use.
 _MODULES = {
     "classifier": ["Classifier"],
-    "encode.clip": ["Clip", "imagenet_templates", "load"],
+    "datasets.imagenet": ["imagenet_templates"],
+    "encode.clip": ["Clip", "load"],
     "study.comparison": ["compare", "compare_backbones"],
     "study.data": ["Data"],
     "study.loading": ["load_data"],

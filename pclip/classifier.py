@@ -15,8 +15,9 @@ from torch.nn import functional as F
 
 from pclip import inference, knowledge, refinements, saving
 from pclip.datasets.descriptions import for_classes, subclasses_of
+from pclip.datasets.imagenet import imagenet_templates
 from pclip.datasets.vocabularies import Factors, resolve_factors
-from pclip.encode.clip import Clip, imagenet_templates
+from pclip.encode.clip import Clip
 from pclip.encode.files import Images, OnError, as_list, path_of
 from pclip.encode.pixels import check_crops
 from pclip.errors import PclipError, unknown
@@ -282,8 +283,9 @@ class Classifier:
 
     def _blocks(self, embeddings: Tensor, log_weights: dict[int, Tensor], shown: bool = True) -> Blocks:
         """Before any balancing, with the scores of every class or subclass in every context."""
+        blocks = inference.score_blocks(embeddings, self.prompt_embeddings, self.clip.logit_scale)
         with progress(len(embeddings), "Scoring", "images", shown) as bar:
-            for rows, scores in inference.score_blocks(embeddings, self.prompt_embeddings, self.clip.logit_scale):
+            for rows, scores in blocks:
                 known = {i: each[rows] for i, each in log_weights.items()}
                 found = self._block(embeddings[rows], self._pooled(scores), known)
                 yield rows, Posterior(*found, self.factors, self._additive), scores

@@ -109,13 +109,18 @@ def parser() -> argparse.ArgumentParser:
 
     command = _command(group, "book", teaching.book, "execute the chapters and build the site")
     command.add_argument("chapters", nargs="*", metavar="CHAPTER", help="the chapters to execute (default: all)")
-    command.add_argument(
-        "-p", "--parameter", nargs=2, action="append", default=[], metavar=("NAME", "VALUE"), help="set a parameter"
+    slow = command.add_mutually_exclusive_group()
+    slow.add_argument("--recompute", action="store_true", help="redo and replace recorded rows, which takes hours")
+    slow.add_argument(
+        "--fill", dest="recompute", action="store_const", const="missing", help="compute only the rows with no record"
     )
-    command.add_argument(
-        "--recompute", action="store_true", help="redo and replace recorded rows, which takes an hour or more"
-    )
-    command.add_argument("--out", type=Path, metavar="DIR", help="the site's folder (default: book/_build/html)")
+    full = _command(group, "full", teaching.full, "download the data sets, and run Table 6 on all of their images")
+    full.add_argument("--plan", action="store_true", help="only say how much disk and time it needs")
+    for each in command, full:
+        each.add_argument(
+            "-p", "--parameter", nargs=2, action="append", default=[], metavar=("NAME", "VALUE"), help="set a parameter"
+        )
+        each.add_argument("--out", type=Path, metavar="DIR", help="the site's folder (default: book/_build/html)")
 
     command = _command(
         group, "embed", storage.embed, "encode your copy of a data set into the cache; resumes if stopped"

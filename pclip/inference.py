@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-PRODUCT_SIZE = 1 << 26  # scores in one matrix product: enough rows to be fast, in 270 MB
+PRODUCT_SIZE, FEWEST_ROWS = 1 << 23, 64  # the scores and images in one matrix product, which are enough to be fast
 BLOCK_SIZE = 1 << 20  # scores handed on at once: few enough to stay in the processor's cache
 
 
@@ -28,7 +28,7 @@ def clip_scores(images: Tensor, prompts: Tensor, logit_scale: float) -> Tensor:
 def score_blocks(images: Tensor, prompts: Tensor, logit_scale: float) -> Iterator[tuple[slice, Tensor]]:
     """`clip_scores` a few images at a time, each block with its rows, so that [X, Y, Z] never exists whole."""
     pairs = prompts.shape[:-1].numel()
-    many, few = max(1, PRODUCT_SIZE // pairs), max(1, BLOCK_SIZE // pairs)
+    many, few = max(FEWEST_ROWS, PRODUCT_SIZE // pairs), max(1, BLOCK_SIZE // pairs)
     for first in range(0, len(images), many):
         start = first
         for block in clip_scores(images[first : first + many], prompts, logit_scale).split(few):

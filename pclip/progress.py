@@ -22,8 +22,10 @@ def forecast(batches: Iterable[Batch], total: int, what: str) -> Iterator[Batch]
 
 
 def progress(total: int, description: str, unit: str, shown: bool = True, items: Iterable | None = None) -> tqdm:
-    """A bar to update as a context manager, or to iterate over `items`. In a log file it reports twice a minute."""
-    interval = 0.2 if sys.stderr.isatty() else 30
-    return tqdm(
-        items, description, total, unit=f" {unit}", delay=3, mininterval=interval, maxinterval=60, disable=not shown
-    )
+    """A bar to update as a context manager, or to iterate over `items`. In a log file it reports twice a minute.
+
+    A bar within another takes turns with it on one line, since a notebook cannot move its cursor up.
+    """
+    interval = 0.2 if sys.stderr.isatty() else 1 if "ipykernel" in sys.modules else 30
+    timing: dict[str, Any] = {"delay": 3, "mininterval": interval, "maxinterval": 60}
+    return tqdm(items, description, total, unit=f" {unit}", position=0, leave=False, disable=not shown, **timing)

@@ -7,7 +7,6 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from pclip import inference
 from pclip.encode.clip import Clip
 from pclip.factors import Factor, check_prompts, contexts, prompt, prompts, prompts_a_class
 from pclip.progress import progress
@@ -60,9 +59,7 @@ class Prompts:
                 groups = [
                     each for i in rows for some in self._compositions for each in prompts(templates[i], names[i], some)
                 ]
-                later = most * len(order[start + step :])
-                encoded = self.clip.encode_text([text for group in groups for text in group], later)
-                means = inference.mean_embeddings(encoded, [len(group) for group in groups])
+                means = self.clip.encode_means(groups, later=most * len(order[start + step :]))
                 embeddings[rows] = means.unflatten(0, (len(rows), -1))
                 bar.update(len(rows))
         return embeddings

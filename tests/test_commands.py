@@ -45,7 +45,7 @@ def test_classify_agrees_with_stock_open_clip_whatever_the_company(run, b32, pho
     status, out, _ = run(f"classify photos --classes {CLASSES} --format json")
     rows = json.loads(out)
     assert (status, [row["label"] for row in rows]) == (0, CLASSES.split(","))
-    tokens = b32._tokenizer([f"a photo of a {name}." for name in ("cat", "lynx")])
+    tokens = b32.tokenizer([f"a photo of a {name}." for name in ("cat", "lynx")])
     image, texts = b32.model.encode_image(b32.preprocess(Image.open(photos[0]))[None]), b32.model.encode_text(tokens)
     expected = (100 * torch.cosine_similarity(image, texts)).softmax(0).max().item()
     for paths in "photos", "photos/chelsea.jpg":

@@ -69,6 +69,7 @@ def test_means_are_over_runs_of_rows_and_normalised():
 
 def test_blocks_are_bounded_and_add_up_to_the_whole(monkeypatch):
     monkeypatch.setattr(inference, "PRODUCT_SIZE", 84)
+    monkeypatch.setattr(inference, "FEWEST_ROWS", 1)
     monkeypatch.setattr(inference, "BLOCK_SIZE", 36)
     torch.manual_seed(0)
     images, prompts = torch.randn(17, 8), torch.randn(4, 3, 8)

@@ -1,12 +1,35 @@
-"""`book` and `assignments`."""
+"""`book`, `full` and `assignments`."""
 
 import argparse
+import sys
+
+from pclip.errors import PclipError
 
 
 def book(args: argparse.Namespace) -> None:
     from pclip.report.book import build
 
     print(build(args.chapters, args.parameter, args.recompute, args.out) / "index.html")
+
+
+def full(args: argparse.Namespace) -> None:
+    from pclip.report import book, chapters
+    from pclip.study import full_size
+    from pclip.study.records import MISSING
+
+    site, chapter = book.site_folder(args.out), full_size.CHAPTER
+    changed = chapters.parameters([chapter], args.parameter)[chapter]
+    plan = full_size.plan(chapters.defaults(chapters.source(chapter)) | changed)
+    print(plan, file=sys.stdout if args.plan else sys.stderr)
+    if args.plan:
+        return
+    parameters, failed = full_size.prepare(plan)
+    lacking = [name for name in chapters.names() if name != chapter and not chapters.outcome(book.last_run(name, site))]
+    if lacking:
+        book.build(lacking, out=site)
+    print(book.build([chapter], [*parameters.items(), *args.parameter], MISSING, site) / "index.html")
+    if failed:
+        raise PclipError(f"The site lacks your copy of {', '.join(failed)}, as said above. Run again to add it.")
 
 
 def build_assignments(args: argparse.Namespace) -> None:

@@ -22,6 +22,7 @@ QUESTION = "# BEGIN QUESTION"
 FIRST_CELL = """# @title Run this cell first {{display-mode: "form"}}
 # It installs pclip where it is missing, as on Colab, and loads the public tests.
 # Assignment {tag}
+import sys
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -29,7 +30,8 @@ if not all(map(find_spec, ["pclip", "otter"])):
     wanted = "./{library}[course]" if Path("{library}").exists() else {published!r}
     if not wanted:
         raise SystemExit("Put {library}, which came with this notebook, beside it. On Colab, upload it under Files.")
-    get_ipython().run_line_magic("pip", f'install --quiet "{{wanted}}"')
+    {keep_loaded}
+    get_ipython().run_line_magic("pip", f'install --quiet "{{wanted}}" {{kept}}')
 
 from pclip.course.checks import Grader
 
@@ -94,7 +96,9 @@ def _first_cell(name: str, public: dict[str, str]) -> NotebookNode:
     repository = origin.repository()
     published = f"pclip[course] @ git+https://github.com/{repository}@{origin.commit() or 'HEAD'}" if repository else ""
     tests = pformat(public, width=120)
-    source = FIRST_CELL.format(tag=name, library=LIBRARY, published=published, tests=tests)
+    source = FIRST_CELL.format(
+        keep_loaded=origin.KEEP_LOADED, tag=name, library=LIBRARY, published=published, tests=tests
+    )
     return new_code_cell(source, metadata={"jupyter": {"source_hidden": True}, "cellView": "form"})
 
 

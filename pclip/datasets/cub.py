@@ -23,6 +23,7 @@ SOURCE = Source(
         )
     },
     beside=("attributes.txt",),
+    gigabytes=1.2,
 )
 
 

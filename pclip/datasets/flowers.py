@@ -3,8 +3,6 @@
 from pathlib import Path
 
 import numpy as np
-from scipy.io import loadmat
-from scipy.io.matlab import MatReadError
 
 from pclip.datasets.labels import Labels
 from pclip.datasets.source import Source
@@ -20,6 +18,7 @@ SOURCE = Source(
         f"{_OXFORD}/102flowers.tgz": "md5:52808999861908f626f3c1f4e79d11fa",
     },
     into="flowers-102",
+    gigabytes=0.4,
 )
 RESPELT = {"pink-yellow dahlia?": "pink-yellow dahlia", "lotus": "lotus lotus"}  # as the paper's authors have them
 
@@ -32,6 +31,8 @@ def classes() -> tuple[str, ...]:
 
 def read(folder: Path, split: str) -> Labels:
     """The images of the split that the copy has, in the order of their numbers."""
+    from scipy.io.matlab import MatReadError, loadmat
+
     try:
         numbers = np.sort(loadmat(folder / "setid.mat")[SPLITS[split]].ravel()).astype(int)
         labels = loadmat(folder / "imagelabels.mat")["labels"].ravel()[numbers - 1].astype(int) - 1

@@ -32,6 +32,7 @@ class Dataset:
     shuffled: bool = False  # whether its makers numbered the images at random
     locate: Callable[[], Path] | None = None  # its folder, if that is not the one that is downloaded
     may_be_bundled: bool = True
+    evaluated: int = 0  # how many images the full study encodes
 
 
 def _read_pacs(folder: Path, split: str) -> Labels:
@@ -68,10 +69,12 @@ DATASETS = {
                 f"{_ILSVRC}/ILSVRC2012_devkit_t12.tar.gz": "md5:fa75699e90414af021442c21a62c3abf",
                 f"{_ILSVRC}/ILSVRC2012_img_val.tar": "md5:29b22e2961454d5413ddabcf34fc5622",
             },
+            gigabytes=6.7,
         ),
         ("val",),
         imagenet.read,
         shuffled=True,
+        evaluated=50_000,
     ),
     "imagenet-dev": Dataset(
         Source(
@@ -90,19 +93,23 @@ DATASETS = {
                     "sha256:f0c37fdf925916b19ea1323cd9a2208cdb6959ba2c32eef2a7fc393835c9ca7c"
                 )
             },
+            gigabytes=1.3,
         ),
         ("test",),
         imagenet.read_v2,
+        evaluated=10_000,
     ),
     "imagenet-r": Dataset(
-        Source("imagenet-r", {f"{_BERKELEY}/imagenet-r.tar": "md5:a61312130a589d0ca1a8fca1f2bd3337"}),
+        Source("imagenet-r", {f"{_BERKELEY}/imagenet-r.tar": "md5:a61312130a589d0ca1a8fca1f2bd3337"}, gigabytes=2.2),
         ("test",),
         partial(imagenet.read, subset="imagenet_r"),
+        evaluated=30_000,
     ),
     "imagenet-a": Dataset(
-        Source("imagenet-a", {f"{_BERKELEY}/imagenet-a.tar": "md5:c3e55429088dc681f30d81f4726b6595"}),
+        Source("imagenet-a", {f"{_BERKELEY}/imagenet-a.tar": "md5:c3e55429088dc681f30d81f4726b6595"}, gigabytes=0.7),
         ("test",),
         partial(imagenet.read, subset="imagenet_a"),
+        evaluated=7_500,
     ),
     "imagenet-sketch": Dataset(
         Source(
@@ -113,19 +120,23 @@ DATASETS = {
                 )
             },
             images=50_889,
+            gigabytes=7.6,
         ),
         ("test",),
         imagenet.read,
+        evaluated=50_889,
     ),
     "pacs": Dataset(
         Source(
             "PACS",
             {f"https://github.com/MachineLearning2020/Homework3-PACS/archive/{_PACS_COMMIT}.zip": None},
             images=9_991,
+            gigabytes=0.2,
             unpacks_as=f"Homework3-PACS-{_PACS_COMMIT}/PACS",
         ),
         ("photo", "art_painting", "cartoon", "sketch"),
         _read_pacs,
+        evaluated=9_991,
     ),
     "waterbirds": Dataset(
         Source(
@@ -135,11 +146,13 @@ DATASETS = {
                     "sha256:56c51b77f7d17283ac97003d973e9107e8af9ceebffcb0c8be14d024f846f951"
                 )
             },
+            gigabytes=0.5,
         ),
         waterbirds.SPLITS,
         waterbirds.read,
         Prompting(generic="bird", vocabulary="waterbirds", factors=("short list",)),
         hard_groups=("landbird on water", "waterbird on land"),
+        evaluated=5_794,
     ),
     "celeba": Dataset(
         Source(
@@ -152,7 +165,9 @@ DATASETS = {
         Prompting("a photo of a celebrity with {class}.", "hair", "celeba", ("gender", "age", "race")),
         may_be_bundled=False,
     ),
-    "cub": Dataset(cub.SOURCE, cub.SPLITS, cub.read, Prompting(generic="bird"), locate=cub.cropped_folder),
+    "cub": Dataset(
+        cub.SOURCE, cub.SPLITS, cub.read, Prompting(generic="bird"), locate=cub.cropped_folder, evaluated=5_794
+    ),
     "flowers102": Dataset(
         flowers.SOURCE,
         tuple(flowers.SPLITS),
@@ -163,6 +178,7 @@ DATASETS = {
             "flowers102",
             ("background", "illumination", "condition", "quality"),
         ),
+        evaluated=6_149,
     ),
     "eurosat": Dataset(
         Source(
@@ -173,10 +189,12 @@ DATASETS = {
                 )
             },
             into="eurosat",
+            gigabytes=0.1,
         ),
         ("test",),  # its makers give no splits, so this is all of it
         _read_eurosat,
         Prompting("a centered satellite photo of {class}.", "land", "eurosat", ("source", "condition")),
+        evaluated=27_000,
     ),
 }
 

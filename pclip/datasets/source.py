@@ -16,6 +16,7 @@ class Source:
     unpacks_as: str | None = None  # where the archives put it, if that is not `folder`
     into: str = ""  # the folder to unpack them in, if they do not bring one
     beside: tuple[str, ...] = ()  # files that the archives put beside the folder, and that are kept inside it
+    gigabytes: float = 0  # of its archives, roughly
     by_hand: str = ""  # how to get a set that has no archive to fetch
 
     @property

@@ -9,12 +9,11 @@ from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
 from importlib.util import find_spec
+from typing import Any
 
 import numpy as np
 import torch
 from PIL import Image, ImageOps
-from torchvision import transforms
-from torchvision.transforms import functional as F
 
 from pclip.errors import NotAtHand, unknown
 
@@ -24,6 +23,13 @@ SIZE = 224
 MEAN_COLOUR = (123, 117, 104)  # what CLIP's normalisation turns into zero
 ANGLES = (30, 60, 90, 120, 150)
 CORRUPTIONS = {"noise": "shot_noise", "snow": "snow", "frost": "frost", "fog": "fog", "jpeg": "jpeg_compression"}
+
+
+def torchvision(function: str, image: Image.Image, *arguments: Any, **options: Any) -> Image.Image:
+    """One of its functions. It is imported on first use, since that takes a second."""
+    from torchvision.transforms import functional
+
+    return getattr(functional, function)(image, *arguments, **options)
 
 
 @dataclass(frozen=True)
@@ -39,7 +45,8 @@ class Frame:
         if self.resize_mode == "longest":
             image = ImageOps.pad(image, (size, size), Image.Resampling[interpolation.upper()])
         sides = [size, size] if self.resize_mode == "squash" else [size]
-        return F.center_crop(F.resize(image, sides, F.InterpolationMode(interpolation)), [self.size])
+        resized = torchvision("resize", image, sides, Image.Resampling[interpolation.upper()].value)
+        return torchvision("center_crop", resized, [self.size])
 
 
 CLIP_FRAME = Frame()
@@ -58,7 +65,13 @@ def after_crop(alter: Callable[[Image.Image], Image.Image]) -> Alter:
 
 def blur(image: Image.Image) -> Image.Image:
     """With a kernel of 17 pixels in 224, and the same share of a larger picture."""
-    return F.gaussian_blur(image, 2 * round(8 * image.width / SIZE) + 1)
+    return torchvision("gaussian_blur", image, 2 * round(8 * image.width / SIZE) + 1)
+
+
+def elastic(image: Image.Image) -> Image.Image:
+    from torchvision.transforms import ElasticTransform
+
+    return ElasticTransform(alpha=100.0, fill=MEAN_COLOUR)(image)
 
 
 def corrupt(corruption: str, image: Image.Image, frame: Frame) -> Image.Image:
@@ -74,19 +87,19 @@ def corrupt(corruption: str, image: Image.Image, frame: Frame) -> Image.Image:
 def tilt(degrees: int, image: Image.Image, frame: Frame) -> Image.Image:
     """Turned counter-clockwise, and cut to the square that any angle fills, so that no blank corner gives it away."""
     side = min(image.size)
-    turned = F.center_crop(image, [side]).rotate(degrees, Image.Resampling.BICUBIC)
-    return crop(F.center_crop(turned, [max(1, int(side / 2**0.5) - 2)]), frame)
+    turned = torchvision("center_crop", image, [side]).rotate(degrees, Image.Resampling.BICUBIC)
+    return crop(torchvision("center_crop", turned, [max(1, int(side / 2**0.5) - 2)]), frame)
 
 
 ALTERATIONS: dict[str, Alter] = {
-    "vflip": after_crop(F.vflip),
-    "rotation": after_crop(partial(F.rotate, angle=90)),
-    "elastic": after_crop(transforms.ElasticTransform(alpha=100.0, fill=MEAN_COLOUR)),
-    "invert": after_crop(F.invert),
-    "solarize": after_crop(partial(F.solarize, threshold=round(0.6 * 255))),
+    "vflip": after_crop(partial(torchvision, "vflip")),
+    "rotation": after_crop(partial(torchvision, "rotate", angle=90)),
+    "elastic": after_crop(elastic),
+    "invert": after_crop(partial(torchvision, "invert")),
+    "solarize": after_crop(partial(torchvision, "solarize", threshold=round(0.6 * 255))),
     "blur": after_crop(blur),
-    "grayscale": after_crop(partial(F.rgb_to_grayscale, num_output_channels=3)),
-    "bright": after_crop(partial(F.adjust_brightness, brightness_factor=2)),
+    "grayscale": after_crop(partial(torchvision, "rgb_to_grayscale", num_output_channels=3)),
+    "bright": after_crop(partial(torchvision, "adjust_brightness", brightness_factor=2)),
     **{name: partial(corrupt, corruption) for name, corruption in CORRUPTIONS.items()},
     **{f"angle-{degrees}": partial(tilt, degrees) for degrees in ANGLES},
 }

@@ -98,13 +98,13 @@ class Cache:
 
         return self._transact(select)
 
-    def put(self, kind: str, values: dict[bytes, bytes]) -> None:
-        """Store all of the values or none. A key keeps the value that it has. `kind` labels them in `contents`."""
+    def put(self, kind: str, values: dict[bytes, bytes], replace: bool = False) -> None:
+        """Store all of the values or none. Without `replace` a key keeps its value. `contents` lists them by `kind`."""
 
         def insert(db: sqlite3.Connection) -> None:
             now = _hour()
             rows = ((key, kind, now, _checksum(key, value), value) for key, value in values.items())
-            db.executemany("INSERT OR IGNORE INTO entries VALUES (?, ?, ?, ?, ?)", rows)
+            db.executemany(f"INSERT OR {'REPLACE' if replace else 'IGNORE'} INTO entries VALUES (?, ?, ?, ?, ?)", rows)
             evict = "DELETE FROM entries WHERE rowid IN (SELECT rowid FROM entries ORDER BY used, rowid LIMIT 64)"
             while _bytes_in_use(db) > self.limit and db.execute(evict).rowcount:
                 pass

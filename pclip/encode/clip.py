@@ -1,31 +1,34 @@
-"""`load` and `Clip`: a model whose two encoders run on the tuned towers, behind the cache."""
+"""`load` and `Clip`: a model whose two encoders run on the tuned towers, behind the cache.
 
-import hashlib
+The network and the libraries that run it are loaded only once something is missing from the cache.
+"""
+
 import os
-import time
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
+from functools import cache, cached_property
 from importlib.metadata import version
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import open_clip
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
 from pclip.datasets.transforms import Frame, Transform
-from pclip.encode import files, hardware, models, pixels, vision
+from pclip.encode import facts, files, hardware, loader, models, pixels, readable
 from pclip.encode.cache import Cache
+from pclip.encode.facts import Facts
 from pclip.encode.files import BadImage, Images, OnError, Source
-from pclip.encode.text import Batches, StockTextTower, check_script, check_text, text_tower
+from pclip.encode.lookup import Batches, Job, embed
 from pclip.errors import PclipError
+from pclip.inference import mean_embeddings
 from pclip.progress import forecast, progress
 
+if TYPE_CHECKING:
+    from pclip.encode.network import Network
+
 LIBRARIES = ("open_clip_torch", "torch", "torchvision", "timm", "pillow", "ftfy")
-SECONDS_BETWEEN_SAVES = 5
-KEYS_A_LOOKUP = 16384
+_version = cache(version)
 
 # Part of every key of the cache. Raise it whenever a change to the encoders moves an embedding, as the test on known
 # vectors will say. Other upgrades then keep the cache.
@@ -57,11 +60,6 @@ def load(
     return Clip(models.ModelId.parse(name, pretrained), hardware.choose_device(device), precision, store)
 
 
-def imagenet_templates() -> list[str]:
-    """OpenAI's 80 templates, for `Classifier(templates=...)`."""
-    return [template("{class}") for template in open_clip.OPENAI_IMAGENET_TEMPLATES]
-
-
 def mean_of_views(views: Sequence[Tensor]) -> Tensor:
     """One embedding for each image, from those of its crops."""
     return F.normalize(torch.stack(list(views)).sum(0), dim=-1)
@@ -73,30 +71,41 @@ class Clip:
     Attributes:
         id: names the model and its weights.
         logit_scale: what a cosine is multiplied by before any exponential; 100 for OpenAI's weights.
-        model: the stock open_clip module, in float32. Read it, but do not change its weights.
-        preprocess: the model's own, from a PIL image to its input.
+        weights_digest: SHA-256 over the weights as loaded, whatever file or tag they came from.
+        frame: how the model's own preprocessing fits a picture to its input.
     """
 
     def __init__(self, model: models.ModelId, device: torch.device, precision: str | None, cache: Cache | None) -> None:
-        self.id, self.name, self.pretrained, self.device, self.cache = (
-            model,
-            model.name,
-            model.pretrained,
-            device,
-            cache,
-        )
+        self.id, self.name, self.pretrained = model, model.name, model.pretrained
+        self.device, self.cache = device, cache
         default = hardware.fastest_precision(device) if str(model) in models.CHECKED else "float32"
         self.text_precision = precision if precision and precision != "int8" else default
         self.image_precision = precision or ("float32" if self.name == "RN50" else self.text_precision)
         self._text_dtype, self._image_dtype = map(hardware.dtype_of, (self.text_precision, self.image_precision))
-        self.model, self.preprocess, self._tokenizer = models.create(model, device)
-        if precision == "int8" and not vision.runs_in_int8(self.model, device):
-            raise PclipError("int8 is for a plain vision transformer, such as ViT-B-32, on an x86 CPU.")
-        self.logit_scale = float(self.model.logit_scale.exp())
-        self.width: int = self.model.embed_dim
+        self._known = known = self._outline()
+        self.weights_digest, self.logit_scale, self.width = known.weights_digest, known.logit_scale, known.width
+        self.frame = Frame(*known.frame)
+        if precision == "int8":
+            from pclip.encode.vision import check_int8
+
+            check_int8(self.model, device)
 
     def __repr__(self) -> str:
         return f"Clip({self.id}, on {self.device})"
+
+    @property
+    def model(self) -> Any:
+        """The stock open_clip module, in float32. Read it, but do not change its weights."""
+        return self._network.model
+
+    @property
+    def preprocess(self) -> Any:
+        """The model's own, from a PIL image to its input."""
+        return self._network.preprocess
+
+    @property
+    def tokenizer(self) -> Any:
+        return self._network.tokenizer
 
     def encode_text(self, texts: str | Iterable[str], later: int = 0) -> Tensor:
         """Float32 unit rows on the CPU, [texts, width], in the order given. An over-long text is an error.
@@ -109,7 +118,7 @@ class Clip:
 
         def encode(rows: list[int]) -> Batches:
             batches = self._text_tower([prompts[row] for row in rows])
-            if isinstance(self._text_tower, StockTextTower):
+            if getattr(self._text_tower, "IS_SLOW", False):
                 batches = forecast(batches, len(rows) + later, f"prompts, which {self.name} reads one by one,")
             for positions, features in batches:
                 yield [rows[position] for position in positions], features
@@ -117,19 +126,18 @@ class Clip:
         contents = [prompt.encode(errors="surrogatepass") for prompt in prompts]
         return self._embed(f"{self.name} text, {self.text_precision}", "prompts", contents, encode)
 
+    def encode_means(self, groups: Sequence[Sequence[str]], later: int = 0) -> Tensor:
+        """The normalised mean of each group of texts, as in Eq. 3.3."""
+        return mean_embeddings(self.encode_text([text for each in groups for text in each], later), [*map(len, groups)])
+
     def check_text(self, text: str) -> None:
-        """Refuse a text that is too long, without encoding it."""
-        check_text(self._tokenizer, text)
+        """Refuse early a text that is too long. One of few words is left to `encode_text`, as this loads the model."""
+        if len(text) > 2 * self._known.context_length or len(text.split()) > self._known.context_length // 2:
+            readable.check_text(self.tokenizer, text)
 
     def check_script(self, names: Iterable[str]) -> None:
         """Warn of names in a script that the model was not trained on."""
-        check_script(self.name, self._tokenizer, names)
-
-    @cached_property
-    def frame(self) -> Frame:
-        """How the model's own preprocessing fits a picture to its input."""
-        config = open_clip.get_model_preprocess_cfg(self.model)
-        return Frame(int(np.min(config["size"])), config["resize_mode"], config["interpolation"])
+        readable.check_script(self.name, self._known.vocabulary_size, names)
 
     def encode_images(
         self,
@@ -168,7 +176,8 @@ class Clip:
         as_published: bool,
     ) -> tuple[Tensor, list[int]]:
         alter = Transform(transform) if isinstance(transform, str) else transform
-        preprocess, reasons = pixels.preprocessing(preprocessing, self.preprocess, self.frame.size), dict[bytes, str]()
+        pixels.check_preprocessing(preprocessing)
+        reasons = dict[bytes, str]()
 
         def digest(source: Source) -> bytes:
             try:
@@ -176,22 +185,25 @@ class Clip:
             except BadImage as error:
                 if on_error is None:
                     raise
-                return error.reason.encode()  # which no stored value has, so `prepare` meets the error again
-
-        def prepare(row: int) -> Tensor | None:
-            try:
-                image = files.decode(sources[row], digests[row], as_published=as_published)
-            except BadImage as error:
-                if on_error is None:
-                    raise
-                reasons[digests[row]] = error.reason
-                return None
-            return preprocess(alter(image, self.frame) if alter else image)
+                return error.reason.encode()  # which no stored value has, so `encode` meets the error again
 
         def encode(rows: list[int]) -> Batches:
-            batch_size = vision.batch_size(self.model, self.device, self._image_dtype)
-            for some, batch in pixels.decode_ahead(prepare, rows, batch_size, torch.get_num_threads()):
-                yield some, self._image_tower(batch.to(self.device))
+            from pclip.encode.vision import batch_size
+
+            steps = pixels.preprocessing(preprocessing, self.preprocess, self.frame.size)
+
+            def prepare(row: int) -> np.ndarray:
+                image = files.decode(sources[row], digests[row], as_published=as_published)
+                return np.asarray(steps.fit(alter(image, self.frame) if alter else image))
+
+            size = batch_size(self.model, self.device, self._image_dtype)
+            for some, batch, errors in loader.decode_ahead(prepare, rows, size, self.device):
+                for row, error in errors.items():
+                    if on_error is None or not isinstance(error, BadImage):
+                        raise error
+                    reasons[digests[row]] = error.reason
+                if some:
+                    yield some, self._image_tower(steps.scale(batch.to(self.device, non_blocking=True)))
 
         digests = [digest(each) for each in progress(len(sources), "Reading", "images", items=sources)]
         kind = f"{self.name} images, {preprocessing} preprocessing, {self.image_precision}"
@@ -214,90 +226,59 @@ class Clip:
             "versions": {name: version(name) for name in ("pclip", *LIBRARIES)},
         }
 
+    def _outline(self) -> Facts:
+        return self._facts
+
     @cached_property
-    def weights_digest(self) -> str:
-        """SHA-256 over the weights as loaded, whatever file or tag they came from."""
+    def _facts(self) -> Facts:
+        """From the cache if it knows the model, and otherwise by loading that."""
+        if not (self.cache and self.id.is_published):
+            return self._network.facts
+        if known := facts.recall(self.cache, self._subject):
+            return known
+        facts.note(self.cache, self._subject, known := self._network.facts)
+        return known
 
-        def digest(item: tuple[str, Tensor]) -> bytes:
-            name, tensor = item
-            return (
-                f"{name} {tuple(tensor.shape)}".encode() + hashlib.sha256(tensor.cpu().flatten().numpy().data).digest()
-            )
+    @cached_property
+    def _network(self) -> "Network":
+        from pclip.encode.network import Network
 
-        with ThreadPoolExecutor(torch.get_num_threads()) as pool:
-            return hashlib.sha256(b"".join(pool.map(digest, sorted(self.model.state_dict().items())))).hexdigest()
+        network, known = Network(self.id, self.device), vars(self).get("_facts")
+        if known and network.stamp != known.stamp and network.facts.weights_digest != known.weights_digest:
+            if self.cache:
+                facts.note(self.cache, self._subject, network.facts)
+            raise PclipError(f"The weights of {self.id} have changed since it was loaded. Run again.")
+        return network
+
+    @cached_property
+    def _subject(self) -> str:
+        return repr([self.id, _software()])
 
     @cached_property
     def _identity(self) -> str:
         """All that decides an embedding, apart from the input, its preprocessing's name and the precision."""
-        heads = [getattr(module, "num_heads", None) for module in self.model.modules()]
-        pooling = [getattr(module, "pool_type", None) for module in self.model.modules()]
-        text = [getattr(self.model, "text_pool_type", None), getattr(self.model, "attn_mask", None) is None]
-        tokens = self._tokenizer(["A photo_of Été, 42!"]).tolist()
-        settings = [self.model, heads, pooling, text, tokens, open_clip.get_model_preprocess_cfg(self.model)]
-        libraries = [version(name) for name in LIBRARIES]
-        return repr([self.weights_digest, settings, self.device.type, ENCODER_VERSION, libraries])
+        return repr([self.weights_digest, self._facts.architecture, self.device.type, _software()])
 
     @cached_property
     def _text_tower(self) -> Callable[[Sequence[str]], Batches]:
-        return text_tower(self.model, self._tokenizer, self.device, self._text_dtype)
+        from pclip.encode.text import text_tower
+
+        with self._network.reading():
+            return text_tower(self.model, self.tokenizer, self.device, self._text_dtype)
 
     @cached_property
     def _image_tower(self) -> Callable[[Tensor], Tensor]:
-        return vision.image_tower(self.model, self.device, self._image_dtype)
+        from pclip.encode.vision import image_tower
 
-    @torch.no_grad()
+        with self._network.reading():
+            return image_tower(self.model, self.device, self._image_dtype)
+
     def _embed(self, kind: str, unit: str, contents: list[bytes], encode: Callable[[list[int]], Batches]) -> Tensor:
-        """Look each distinct content up, encode the rest, and save them as they finish.
-
-        Fresh values pass through float16 as stored ones do, so a first run equals a second.
-        """
-        first_row: dict[bytes, int] = {}
-        order = [first_row.setdefault(content, row) for row, content in enumerate(contents)]
-        values = np.zeros((len(contents), self.width), "<f2")
-        missing, keys = list(first_row.values()), {}
-        if self.cache:
-            namespace = hashlib.sha256(f"{kind} {hardware.float32_shortcuts()} {self._identity}".encode()).digest()
-            keys = {row: hashlib.sha256(namespace + contents[row]).digest()[:16] for row in missing}
-            missing = _restore(self.cache, keys, values)
-
-        unsaved: list[int] = []
-        saved_at = time.monotonic()
-
-        def save() -> None:
-            if self.cache and unsaved:
-                self.cache.put(kind, {keys[row]: values[row].tobytes() for row in unsaved})
-            unsaved.clear()
-
+        identity = f"{kind} {hardware.float32_shortcuts()} {self._identity}"
         # A caller's autocast must not lower the precision of values that are stored under this one.
-        with progress(len(missing), self.name, unit) as bar, torch.autocast(self.device.type, enabled=False):
-            try:
-                for rows, features in encode(missing) if missing else ():
-                    if not features.isfinite().all():
-                        raise PclipError(f"The encoder overflowed ({kind}). Load it with precision='float32'.")
-                    values[list(rows)] = F.normalize(features.float(), dim=-1).cpu().numpy()
-                    unsaved += rows
-                    bar.update(len(rows))
-                    if time.monotonic() - saved_at > SECONDS_BETWEEN_SAVES:
-                        save()
-                        saved_at = time.monotonic()
-            finally:  # an interruption or a bad file loses nothing that was finished
-                save()
-        if self.cache and missing:  # another process may have stored its own rounding first, which later runs will read
-            _restore(self.cache, {row: keys[row] for row in missing}, values)
-        embeddings = torch.from_numpy(values[order]).float()
-        return embeddings.div_(embeddings.norm(dim=-1, keepdim=True))
+        with torch.autocast(self.device.type, enabled=False):
+            return embed(self.cache, Job(self.name, kind, unit, identity, self.width), contents, encode)
 
 
-def _restore(cache: Cache, keys: dict[int, bytes], values: np.ndarray) -> list[int]:
-    """Fill the rows of `values` that the cache holds, and return the others."""
-    rows, missing = list(keys), []
-    for start in range(0, len(rows), KEYS_A_LOOKUP):
-        some = rows[start : start + KEYS_A_LOOKUP]
-        found = cache.get([keys[row] for row in some])
-        for row in some:
-            if keys[row] in found:
-                values[row] = np.frombuffer(found[keys[row]], values.dtype)
-            else:
-                missing.append(row)
-    return missing
+def _software() -> list[Any]:
+    return [ENCODER_VERSION, *map(_version, LIBRARIES)]

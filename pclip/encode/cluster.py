@@ -30,7 +30,11 @@ def _shard(
     files: list[Path], name: str, cache: Cache, preprocessing: str, transform: str, as_published: bool
 ) -> tuple[np.ndarray, dict]:
     """Runs on a worker."""
+    from distributed import get_worker
+
     with _one_at_a_time:
+        # Dask's nanny holds each library to one thread, since it expects a task on every core.
+        torch.set_num_threads(max(torch.get_num_threads(), get_worker().state.nthreads))
         clip = _model(name, cache.path.parent, cache.limit)
         alter = None if transform == "none" else transform
         vectors = clip.encode_images(files, preprocessing, alter, as_published=as_published)

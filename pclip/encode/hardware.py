@@ -1,7 +1,8 @@
 """The choice of device and precision."""
 
-import platform
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import torch
 
@@ -37,16 +38,8 @@ def fastest_precision(device: torch.device) -> str:
     if hasattr(torch.cpu, "get_capabilities"):
         native = torch.cpu.get_capabilities().get("avx512_bf16", False)
     else:  # conda-forge's torch is older
-        native = torch.cpu._is_avx512_bf16_supported()
+        native = getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
     return "bfloat16" if native else "float32"
-
-
-def onednn_multiplies(device: torch.device, dtype: torch.dtype) -> bool:
-    """Whether this is an x86 CPU on which oneDNN has kernels for the format."""
-    x86 = device.type == "cpu" and platform.machine().lower() in ("x86_64", "amd64")
-    if not (x86 and torch.backends.mkldnn.is_available()):
-        return False
-    return torch.ops.mkldnn._is_mkldnn_bf16_supported() if dtype == torch.bfloat16 else dtype != torch.float16
 
 
 def dtype_of(precision: str) -> torch.dtype:
@@ -59,6 +52,19 @@ def autocast(device: torch.device, dtype: torch.dtype) -> torch.autocast:
     """Runs stock modules at a precision, as a context manager or a decorator."""
     reduced = dtype != torch.float32
     return torch.autocast(device.type, dtype if reduced else None, enabled=reduced)
+
+
+@contextmanager
+def exact_convolutions() -> Iterator[None]:
+    """By default, cuDNN rounds the inputs of a float32 convolution to TF32's ten bits."""
+    owner = getattr(torch.backends.cudnn, "conv", torch.backends.cudnn)  # torch 2.9 added the first
+    name, exact = ("allow_tf32", False) if owner is torch.backends.cudnn else ("fp32_precision", "ieee")
+    before = getattr(owner, name)
+    setattr(owner, name, exact)
+    try:
+        yield
+    finally:
+        setattr(owner, name, before)
 
 
 def float32_shortcuts() -> list[str | None]:

@@ -13,9 +13,9 @@ from huggingface_hub.errors import HfHubHTTPError
 from open_clip.constants import HF_CONFIG_NAME, HF_SAFE_WEIGHTS_NAME, HF_WEIGHTS_NAME
 from open_clip.tokenizer import HFTokenizer
 
+from pclip.encode.models import FOLDER, REPOSITORY
 from pclip.errors import NotAtHand, PclipError, cause
 
-REPOSITORY, FOLDER = "hf-hub:", "local-dir:"
 TOKENIZER_FILES = ("tokenizer_config.json", "special_tokens_map.json", "tokenizer.json")
 
 

@@ -1,21 +1,18 @@
-"""Model names, and making a model through open_clip with the settings that its weights were trained under."""
+"""Model names, and the settings that each set of weights was trained under.
+
+Importing open_clip takes longer than a whole run that finds everything in the cache, so the usual names do without it.
+"""
 
 import os
-from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from pickle import UnpicklingError
 from typing import Any
 
-import open_clip
-import torch
-from torch.overrides import TorchFunctionMode
-
-from pclip.encode import hub
-from pclip.errors import PclipError, cause, unknown
+from pclip.errors import PclipError, unknown
 
 BACKBONES = ("ViT-B-32", "ViT-B-16", "RN50", "ViT-L-14")  # the paper's, in the order of its Table 7
 CHECKED = (*BACKBONES, "ViT-B-16-SigLIP2+webli")  # known to stay close to float32 at a reduced precision
+REPOSITORY, FOLDER = "hf-hub:", "local-dir:"
 QUICK_GELU = "-quickgelu"
 DEFAULT = "default"  # as `pretrained`: OpenAI's weights, or else the only ones that the model has
 PREPROCESSING = ("mean", "std", "interpolation", "resize_mode")
@@ -42,13 +39,21 @@ class ModelId:
     @property
     def is_local(self) -> bool:
         """Whether it names files on this machine."""
-        return bool(self.like) or self.name.startswith(hub.FOLDER)
+        return bool(self.like) or self.name.startswith(FOLDER)
+
+    @property
+    def is_published(self) -> bool:
+        """Whether it is one of open_clip's own tags."""
+        return not self.like and self.pretrained not in (None, DEFAULT)
 
     @classmethod
     def parse(cls, text: str, pretrained: str | os.PathLike[str] | None = DEFAULT) -> "ModelId":
         """From `NAME` or `NAME+TAG`, and perhaps a tag or a checkpoint file."""
         weights = None if pretrained is None else os.path.expanduser(pretrained)  # noqa: PTH111
-        if text.startswith((hub.REPOSITORY, hub.FOLDER)):
+        for usual in CHECKED if weights == DEFAULT else ():
+            if _spelling(text) in (_spelling(usual), _spelling(usual.partition("+")[0])):
+                return cls(*usual.split("+"))
+        if text.startswith((REPOSITORY, FOLDER)):
             if weights not in (DEFAULT, None):
                 raise PclipError(f"{text} brings its own weights, so it cannot also take {weights!r}.")
             return cls(text, weights)
@@ -71,22 +76,29 @@ def _is_file(path: str) -> bool:
     return path not in (DEFAULT, "openai") and os.path.isfile(path)  # noqa: PTH113, as this never raises
 
 
+def _spelling(name: str) -> str:
+    return name.strip().replace("/", "-").replace("@", "-").casefold()
+
+
 def canonical_name(name: str) -> str:
     """open_clip's spelling of a model's name: `vit-b/32` is `ViT-B-32`."""
-    known = {model.casefold(): model for model in open_clip.list_models()}
-    spelling = name.strip().replace("/", "-").replace("@", "-").casefold()
+    import open_clip
+
+    known, spelling = {model.casefold(): model for model in open_clip.list_models()}, _spelling(name)
     if spelling not in known:
         raise unknown("model", name, known.values())
     return known[spelling]
 
 
-def _tags(name: str) -> dict[str, dict[str, Any]]:
+def tags_of(name: str) -> dict[str, dict[str, Any]]:
     """Each published set of weights, with where it is and how it was trained."""
+    import open_clip
+
     return {tag: open_clip.get_pretrained_cfg(name, tag) for tag in open_clip.list_pretrained_tags_by_model(name)}
 
 
 def _known_tag(name: str, given: str) -> str:
-    tags, tag = list(_tags(name)), given.strip().lower().replace("-", "_")
+    tags, tag = list(tags_of(name)), given.strip().lower().replace("-", "_")
     if not tags:
         raise PclipError(f"{name} has no published weights. Name a folder of your own as local-dir:FOLDER.")
     if tag == DEFAULT and "openai" not in tags and len(tags) > 1:
@@ -100,7 +112,7 @@ def _known_tag(name: str, given: str) -> str:
 
 def _settings_tag(name: str) -> str:
     """A checkpoint does not say how it was trained, so all of the model's published weights must agree on that."""
-    tags, first = _tags(name), dict[str, str]()
+    tags, first = tags_of(name), dict[str, str]()
     for tag, config in tags.items():
         first.setdefault(repr([architecture_for(name, tag), *map(config.get, PREPROCESSING)]), tag)
     if len(first) == 1:
@@ -121,50 +133,4 @@ def architecture_for(name: str, tag: str | None) -> str:
     if tag in (None, DEFAULT):
         return name
     plain = name.removesuffix(QUICK_GELU)
-    return plain + QUICK_GELU if open_clip.get_pretrained_cfg(name, tag).get("quick_gelu") else plain
-
-
-class SkipRandomWeights(TorchFunctionMode):
-    """Leaves new layers unfilled. Drawing numbers that a checkpoint will overwrite is most of a load's time."""
-
-    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        if getattr(func, "__name__", "") in ("uniform_", "normal_", "kaiming_uniform_"):
-            return args[0] if args else kwargs["tensor"]
-        return func(*args, **kwargs or {})
-
-
-def create(model_id: ModelId, device: torch.device) -> tuple[Any, Any, Any]:
-    """The frozen float32 model, its preprocessing and its tokenizer."""
-    try:
-        return _create(model_id, device)
-    except PclipError:
-        raise
-    except UnpicklingError as error:
-        raise PclipError(f"Cannot load {model_id}. Its checkpoint is damaged, or holds more than tensors.") from error
-    except Exception as error:  # open_clip, torch, safetensors and transformers each have their own kinds
-        raise PclipError(f"Cannot load {model_id}: {cause(error)}") from error
-
-
-def _create(model_id: ModelId, device: torch.device) -> tuple[Any, Any, Any]:
-    name, pretrained, tag = model_id.name, model_id.pretrained, model_id.like or model_id.pretrained
-    architecture, published = architecture_for(name, tag), _tags(name).get(tag or "", {})
-    config = hub.configuration(architecture)
-    if "vision_cfg" not in config or "naflex" in repr(config).casefold():
-        raise PclipError(f"{name} is not a model of text and of images of one size, which is what pclip needs.")
-    tokenizer = hub.tokenizer(architecture, config)  # first, since it may lack a package
-    checkpoint = pretrained if model_id.like else hub.weights(published) if published else None
-    if pretrained and name.startswith(hub.REPOSITORY):  # open_clip would hide why this failed
-        hub.weights({"hf_hub": f"{name.removeprefix(hub.REPOSITORY)}/"})
-    complete = pretrained == "openai" and name in BACKBONES  # these checkpoints hold every weight
-    # Making the layers must not move the user's random stream.
-    with torch.random.fork_rng(devices=[]), SkipRandomWeights() if complete else nullcontext():
-        model, _, preprocess = open_clip.create_model_and_transforms(
-            architecture,
-            pretrained=checkpoint,
-            device=device,
-            load_weights=pretrained is not None,
-            require_pretrained=pretrained is not None,
-            pretrained_text=False,
-            **{f"image_{setting}": published.get(setting) for setting in PREPROCESSING},
-        )
-    return model.eval().requires_grad_(False), preprocess, tokenizer
+    return plain + QUICK_GELU if tags_of(name).get(tag or "", {}).get("quick_gelu") else plain

@@ -1,18 +1,14 @@
-"""From a picture to the tensor that a tower takes: preprocessing, and doing it ahead of the model."""
+"""From a picture to the tensor that a tower takes. Pixels stay in eight bits until they are on the model's device."""
 
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import torch
-from open_clip import OPENAI_DATASET_MEAN
 from PIL import Image, ImageOps
 from torch import Tensor
-from torchvision import transforms
 
+from pclip.datasets.transforms import MEAN_COLOUR
 from pclip.errors import PclipError, unknown
-
-Preprocess = Callable[[Image.Image], Tensor]
 
 IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 BICUBIC = Image.Resampling.BICUBIC
@@ -29,7 +25,7 @@ def padded(image: Image.Image, size: int) -> Image.Image:
     """The whole picture in its own shape, on a neutral square."""
     scale = size / max(image.size)
     small = image.resize((max(1, round(image.width * scale)), max(1, round(image.height * scale))), BICUBIC)
-    return ImageOps.pad(small, (size, size), color=tuple(round(255 * mean) for mean in OPENAI_DATASET_MEAN))
+    return ImageOps.pad(small, (size, size), color=MEAN_COLOUR)
 
 
 def squashed(image: Image.Image, size: int) -> Image.Image:
@@ -47,44 +43,32 @@ def check_crops(crops: int) -> None:
         raise PclipError(f"crops must be a whole number from 1 to {len(CROPS)}, not {crops!r}.")
 
 
-def preprocessing(name: str, own: Preprocess, size: int) -> Preprocess:
+def check_preprocessing(name: str) -> None:
+    if name not in PREPROCESSINGS:
+        raise unknown("preprocessing", name, PREPROCESSINGS)
+
+
+class Steps(NamedTuple):
+    """A preprocessing in two halves."""
+
+    fit: Callable[[Image.Image], Image.Image]
+    mean: Sequence[float]
+    deviation: Sequence[float]
+
+    def scale(self, batch: Tensor) -> Tensor:
+        """Eight-bit [images, height, width, 3] to the tower's input, by torchvision's own arithmetic."""
+        mean, deviation = torch.tensor([self.mean, self.deviation], device=batch.device)[..., None, None]
+        return batch.permute(0, 3, 1, 2).contiguous().float().div_(255).sub_(mean).div_(deviation)
+
+
+def preprocessing(name: str, own: Any, size: int) -> Steps:
     """The named preprocessing. `clip` is `own`, the one that came with the model, which takes `size` pixels."""
-    named: dict[str, Preprocess] = {
-        "clip": own,
-        **dict.fromkeys(VIEWS, lambda image: own(VIEWS[name](image, size))),
-        # As the paper's authors load Waterbirds: squashed to a square, and divided by the mean, not the deviation.
-        "authors-waterbirds": transforms.Compose(
-            [
-                transforms.Resize((size * 256 // 224,) * 2),
-                transforms.CenterCrop(size),
-                transforms.ToTensor(),
-                transforms.Normalize(IMAGENET_MEAN, IMAGENET_MEAN),
-            ]
-        ),
-        "authors-celeba": transforms.Compose(
-            [
-                transforms.CenterCrop(178),
-                transforms.Resize((size, size)),
-                transforms.ToTensor(),
-                transforms.Normalize(IMAGENET_MEAN, IMAGENET_STD),
-            ]
-        ),
-    }
-    if name not in named:
-        raise unknown("preprocessing", name, named)
-    return named[name]
+    from torchvision.transforms import CenterCrop, Compose, Resize
 
-
-def decode_ahead(
-    load: Callable[[int], Tensor | None], rows: Sequence[int], size: int, workers: int
-) -> Iterator[tuple[Sequence[int], Tensor]]:
-    """Batches of `load(row)`, less any None. Threads prepare the next batch while the caller works on this one."""
-    with ThreadPoolExecutor(workers) as pool:
-        pending: deque[Future[Tensor | None]] = deque(pool.submit(load, row) for row in rows[:size])
-        for start in range(0, len(rows), size):
-            loaded = {
-                row: each for row in rows[start : start + size] if (each := pending.popleft().result()) is not None
-            }
-            pending.extend(pool.submit(load, row) for row in rows[start + size : start + 2 * size])
-            if loaded:
-                yield list(loaded), torch.stack(list(loaded.values()))
+    if name == "authors-waterbirds":  # squashed to a square, and divided by the mean, not the deviation
+        return Steps(Compose([Resize((size * 256 // 224,) * 2), CenterCrop(size)]), IMAGENET_MEAN, IMAGENET_MEAN)
+    if name == "authors-celeba":
+        return Steps(Compose([CenterCrop(178), Resize((size, size))]), IMAGENET_MEAN, IMAGENET_STD)
+    *fitting, _to_tensor, normalise = own.transforms
+    view = [lambda image: VIEWS[name](image, size)] if name in VIEWS else []
+    return Steps(Compose(view + fitting), normalise.mean, normalise.std)

@@ -1,10 +1,7 @@
 """The text path: prompts to features, over shared prefixes where the tower allows it."""
 
-import unicodedata
-import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
-from textwrap import shorten
 from typing import Any
 
 import open_clip
@@ -12,44 +9,10 @@ import torch
 from torch import Tensor
 
 from pclip.encode.hardware import autocast
+from pclip.encode.lookup import Batches
 from pclip.encode.prefix_tree import TreeAttention, prefix_trees
+from pclip.encode.readable import check_length, check_text
 from pclip.encode.transformer import Transformer, is_plain
-from pclip.errors import PclipError, PclipWarning
-
-Batches = Iterator[tuple[Sequence[int], Tensor]]
-"""Features as they are finished, each batch with its positions in the input."""
-
-MULTILINGUAL_VOCABULARY = 100_000  # tokens; open_clip's English models have about 50,000 or fewer, the others 250,000
-
-
-def check_length(text: str, tokens: int, limit: int) -> None:
-    """Refuse a prompt that open_clip's tokenizer would silently cut."""
-    if tokens > limit:
-        raise PclipError(
-            f"The prompt {shorten(text, 80)!r} is {tokens} tokens long, and this model reads at most {limit}. "
-            "Shorten the class name or the descriptions, or compose fewer factors."
-        )
-
-
-def check_text(tokenizer: Any, text: str) -> None:
-    check_length(text, len(tokenizer.encode(text, add_special_tokens=True)), tokenizer.context_length)
-
-
-def check_script(model: str, tokenizer: Any, names: Iterable[str]) -> None:
-    """Warn of names that a model which was trained on English can barely read."""
-
-    def is_foreign(name: str) -> bool:
-        letters = [unicodedata.name(each, "") for each in name if each.isalpha()]
-        return 2 * sum("LATIN" in letter for letter in letters) < len(letters)
-
-    foreign = [name for name in names if not name.isascii() and is_foreign(name)]
-    if foreign and tokenizer.vocab_size < MULTILINGUAL_VOCABULARY:
-        warnings.warn(
-            f"{model} was trained on English, and names such as {foreign[0]!r} are not in the Latin script, so expect "
-            "wrong labels. Give English names, or use a multilingual model such as ViT-B-16-SigLIP2.",
-            PclipWarning,
-            stacklevel=4,
-        )
 
 
 class SharedPrefixTower:
@@ -99,7 +62,7 @@ class SharedPrefixTower:
 class StockTextTower:
     """Any other text tower, as open_clip runs it."""
 
-    BATCH = 64
+    BATCH, IS_SLOW = 64, True
 
     def __init__(self, model: Any, tokenizer: Any, device: torch.device, dtype: torch.dtype) -> None:
         self.model, self.tokenizer, self.device, self.dtype = model, tokenizer, device, dtype

@@ -16,8 +16,7 @@ from timm.models import vision_transformer as timm_vit
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from pclip.encode.hardware import onednn_multiplies
-from pclip.encode.linear import linear
+from pclip.encode.linear import linear, onednn_multiplies
 
 Attention = Callable[[Tensor], Tensor]
 """Maps queries, keys and values, [tokens, 3, heads, head width], to each token's mixture, [tokens, width]."""

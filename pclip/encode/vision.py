@@ -11,8 +11,10 @@ from timm.models import VisionTransformer as TimmVisionTransformer
 from torch import Tensor, nn
 from torch.nn.utils import fuse_conv_bn_eval
 
-from pclip.encode.hardware import autocast, onednn_multiplies
+from pclip.encode.hardware import autocast, exact_convolutions
+from pclip.encode.linear import onednn_multiplies
 from pclip.encode.transformer import Transformer, is_plain
+from pclip.errors import PclipError
 
 
 class VitTower:
@@ -31,6 +33,7 @@ class VitTower:
             and is_plain(visual.transformer.resblocks)
         )
 
+    @exact_convolutions()
     def __call__(self, pixels: Tensor) -> Tensor:
         visual, images = self.visual, len(pixels)
         patches = visual.conv1(pixels).flatten(2).transpose(1, 2)
@@ -50,6 +53,7 @@ class TimmVitTower:
         trunk = getattr(visual, "trunk", None)
         return type(trunk) is TimmVisionTransformer and is_plain(trunk.blocks)
 
+    @exact_convolutions()
     def __call__(self, pixels: Tensor) -> Tensor:
         trunk = self.visual.trunk
         x = trunk.norm_pre(trunk._pos_embed(trunk.patch_embed(pixels))).contiguous()
@@ -75,11 +79,12 @@ def image_tower(model: Any, device: torch.device, dtype: torch.dtype) -> Callabl
         if tower.fits(model.visual):
             return tower(model.visual, dtype)
     forward = fold_batch_norms(model.visual) if type(model.visual) is ModifiedResNet else model.encode_image
-    return autocast(device, dtype)(forward)
+    return exact_convolutions()(autocast(device, dtype)(forward))
 
 
-def runs_in_int8(model: Any, device: torch.device) -> bool:
-    return VitTower.fits(model.visual) and onednn_multiplies(device, torch.int8)
+def check_int8(model: Any, device: torch.device) -> None:
+    if not (VitTower.fits(model.visual) and onednn_multiplies(device, torch.int8)):
+        raise PclipError("int8 is for a plain vision transformer, such as ViT-B-32, on an x86 CPU.")
 
 
 def batch_size(model: Any, device: torch.device, dtype: torch.dtype) -> int:

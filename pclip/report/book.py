@@ -23,6 +23,7 @@ from pclip.report.output import as_csv
 from pclip.report.page import RESULTS, STRICT
 from pclip.report.prose import fill
 from pclip.report.tables import grid
+from pclip.study.records import Recompute
 
 MARKER = ".pclip-site"  # marks a folder as one that a build may write over
 NOT_RUN = ":::{{warning}}\nThis chapter has not been run. Run `pclip book {}`.\n:::"
@@ -33,17 +34,14 @@ Runs = dict[str, dict[str, Any] | None]  # what each chapter's last run left, if
 def build(
     chosen: Sequence[str] = (),
     typed: Sequence[Sequence[str]] = (),
-    recompute: bool = False,
+    recompute: Recompute = False,
     out: Path | None = None,
 ) -> Path:
     """Execute the chosen chapters (by default all) with the typed parameters, and write the site.
 
     The other chapters keep their last run in that site. The site is touched only once everything has succeeded.
     """
-    site = out or (PROJECT if (PROJECT / "pyproject.toml").exists() else Path.cwd()) / "book" / "_build" / "html"
-    if site.exists() and any(site.iterdir()) and not (site / MARKER).exists():
-        raise PclipError(f"{site} holds other files. Give --out a new or empty folder.")
-    names = chapters.names()
+    site, names = site_folder(out), chapters.names()
     chosen = [Path(name).stem.lower().replace("_", "-").replace(" ", "-") for name in chosen] or names
     if strangers := [name for name in chosen if name not in (*names, *chapters.summaries())]:
         raise unknown("chapter", strangers[0], names)
@@ -51,15 +49,22 @@ def build(
     repository = origin.repository()  # a bad setting fails before the slow part
     for name, values in parameters.items():
         if recompute and "recompute" in chapters.defaults(chapters.source(name)):
-            values["recompute"] = True
+            values["recompute"] = recompute
 
     with TemporaryDirectory(prefix="pclip-") as scratch:
         # Other parameters may give one chapter hours of encoding, for which it needs every core.
-        abreast = parameters.keys() == set(names) and not any(parameters.values())
+        abreast = len(parameters) > 2 and not any(parameters.values())
         fresh = execution.execute_all(parameters, Path(scratch), abreast)
         publish(
             render({name: fresh.get(name) or last_run(name, site) for name in names}, repository, Path(scratch)), site
         )
+    return site
+
+
+def site_folder(out: Path | None) -> Path:
+    site = out or (PROJECT if (PROJECT / "pyproject.toml").exists() else Path.cwd()) / "book" / "_build" / "html"
+    if site.exists() and any(site.iterdir()) and not (site / MARKER).exists():
+        raise PclipError(f"{site} holds other files. Give --out a new or empty folder.")
     return site
 
 
@@ -89,7 +94,7 @@ def render(executed: dict[str, nbformat.NotebookNode], repository: str | None, s
             under_title = notebooks.buttons(name, repository, commit) if runs[name] else NOT_RUN.format(name)
         nbformat.write(notebooks.for_reading(notebook, under_title), stage / f"{name}.ipynb")
 
-    print("Rendering the site", file=sys.stderr)
+    print("Rendering the site.", file=sys.stderr)
     command = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
     done = subprocess.run([*command, "build", stage, "-W", "--keep-going", "-q"], capture_output=True, text=True)
     if done.returncode:

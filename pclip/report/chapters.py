@@ -12,6 +12,7 @@ from nbformat import NotebookNode
 from pclip.errors import PclipError, unknown
 from pclip.paths import PROJECT
 from pclip.report.page import METADATA
+from pclip.study.records import MISSING
 
 Value = str | int | float | bool
 TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
@@ -58,6 +59,8 @@ def defaults(notebook: NotebookNode) -> dict[str, Value]:
 
 def convert(name: str, text: str, default: Value) -> Value:
     """A typed value as its parameter's type."""
+    if (name, text.lower()) == ("recompute", MISSING):
+        return MISSING
     kind = type(default)
     try:
         value = TRUTH[text.lower()] if kind is bool else kind(text)

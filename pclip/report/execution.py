@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed, wait
+from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -16,9 +17,11 @@ from jupyter_client.manager import AsyncKernelManager
 from nbformat import NotebookNode
 
 from pclip.errors import NotAtHand, PclipError
+from pclip.machine import cores
 from pclip.report import chapters, origin
 from pclip.report.chapters import Value
 from pclip.report.page import METADATA, STRICT
+from pclip.report.status import Status, Stream
 
 WIDGET = "application/vnd.jupyter.widget-view+json"
 LONGEST = "tables"  # it starts first, and the others pass by it in order, so gains leaves its prompts to inference
@@ -42,14 +45,15 @@ def own_kernel(socket: Path, environment: dict[str, str], started: list[Any]) ->
     return OwnKernel
 
 
-def execute(name: str, changed: dict[str, Value], scratch: Path, kernel: type[AsyncKernelManager]) -> NotebookNode:
-    """Run a chapter. Its progress goes to standard error, and not into the page."""
-    print(f"Executing {name}", file=sys.stderr)
+def execute(
+    name: str, changed: dict[str, Value], scratch: Path, kernel: type[AsyncKernelManager], errors: Stream
+) -> NotebookNode:
+    """Run a chapter. Its progress goes to `errors`, and not into the page."""
     notebook, path = chapters.source(name), scratch / f"{name}.ipynb"
     nbformat.write(notebook, path)
     try:
         notebook = papermill.execute_notebook(
-            path, None, changed, progress_bar=False, stderr_file=sys.stderr, kernel_manager_class=kernel
+            path, None, changed, progress_bar=False, stderr_file=errors, kernel_manager_class=kernel
         )
     except papermill.PapermillExecutionError as error:
         trace = re.sub(r"\x1b\[[0-9;]*m", "", "\n".join(error.traceback))
@@ -76,21 +80,21 @@ def execute_all(
     parameters: dict[str, dict[str, Value]], scratch: Path, abreast: bool, variables: Mapping[str, str] | None = None
 ) -> dict[str, NotebookNode]:
     """Run chapters with their changed parameters, one by one or two `abreast`. A failure stops them all."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    lanes, started = 2 if abreast and cores > 1 else 1, list[Any]()
+    lanes, started = 2 if abreast and cores() > 1 else 1, list[Any]()
     environment = {"THP_MEM_ALLOC_ENABLE": "1"}  # large tensors get large pages, which take fewer faults
-    environment |= ({"OMP_NUM_THREADS": str(cores // 2)} if lanes > 1 else {}) | dict(os.environ)
+    environment |= ({"OMP_NUM_THREADS": str(cores() // 2)} if lanes > 1 else {}) | dict(os.environ)
 
     def run(name: str) -> NotebookNode:
         strict = {STRICT: "1" if parameters[name].keys() <= {"recompute"} else ""}
         kernel = own_kernel(scratch / name, environment | strict | dict(variables or {}), started)
         try:
-            return execute(name, parameters[name], scratch, kernel)
+            with status.chapter(name) as errors:
+                return execute(name, parameters[name], scratch, kernel, errors)
         except BaseException:
             pool.shutdown(wait=False, cancel_futures=True)  # or this lane would start its next chapter
             raise
 
-    with ThreadPoolExecutor(lanes) as pool:
+    with closing(Status()) as status, ThreadPoolExecutor(lanes) as pool:
         futures = {pool.submit(run, name): name for name in sorted(parameters, key=lambda name: name != LONGEST)}
         try:
             return {futures[future]: future.result() for future in as_completed(futures)}

@@ -10,16 +10,19 @@ from markupsafe import Markup
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell
 
-from pclip.report import chapters
+from pclip.report import chapters, origin
 from pclip.report.page import METADATA
 
 MARKDOWN = "text/markdown"
 LINK = re.compile(r"\[([^\]]+)\]\((?:\.\./book/)?([\w-]+)\.(py|md)(#[\w-]+)?\)")  # as they work in a clone
-INSTALL = """# This installs pclip where it is missing, as on Colab.
+IN_JUPYTER = "notebooks/notebooks/{}.py?factory=Jupytext+Notebook"  # without a factory, a text editor opens the file
+INSTALL = """# This installs pclip where it is missing, as on Colab. What the kernel has imported keeps its version.
+import sys
 from importlib.util import find_spec
 
 if not find_spec("pclip"):
-    %pip install --quiet "pclip[book] @ git+https://github.com/{repository}@{commit}\""""
+    {keep_loaded}
+    %pip install --quiet "pclip[book] @ git+https://github.com/{repository}@{commit}" {{kept}}"""
 
 
 def for_download(notebook: NotebookNode, repository: str | None, commit: str) -> NotebookNode:
@@ -28,7 +31,7 @@ def for_download(notebook: NotebookNode, repository: str | None, commit: str) ->
     address = rf"[\1](https://{owner}.github.io/{project}/\2.html\4)"
     notebook = _relinked(notebook, lambda link: link.expand(address) if repository else link[1])
     if repository:
-        source = INSTALL.format(repository=repository, commit=commit or "HEAD")
+        source = INSTALL.format(repository=repository, commit=commit or "HEAD", keep_loaded=origin.KEEP_LOADED)
         notebook.cells.insert(1, new_code_cell(source, metadata={"tags": ["install"]}))
     return notebook
 
@@ -37,7 +40,7 @@ def buttons(name: str, repository: str | None, commit: str) -> Markup:
     """Colab opens only notebooks that are in a repository, so it takes the one on the published branch."""
     links = [Markup('<a href="notebooks/{}.ipynb" download>Download the notebook</a>').format(name)]
     if repository:
-        source = quote(f"notebooks/notebooks/{name}.py", safe="")  # Jupyter's notebook view, then the file
+        source = quote(IN_JUPYTER.format(name), safe="")
         hosts = {
             "Colab": f"https://colab.research.google.com/github/{repository}/blob/gh-pages/notebooks/{name}.ipynb",
             "Binder": f"https://mybinder.org/v2/gh/{repository}/{commit or 'HEAD'}?urlpath={source}",

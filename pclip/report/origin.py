@@ -13,6 +13,9 @@ from pclip.errors import PclipError
 from pclip.paths import PROJECT
 
 LIBRARIES = ("pclip", "torch", "torchvision", "open_clip_torch", "numpy", "scipy", "pandas", "pillow", "jupyter-book")
+# For a cell that installs pclip. Colab's kernel has imported these already, and upgrading one under it breaks it.
+KEEP_LOADED = """loaded = {"numpy": sys.modules.get("numpy"), "pillow": sys.modules.get("PIL")}
+    kept = " ".join(f"{name}=={module.__version__}" for name, module in loaded.items() if module)"""
 GITHUB = re.compile(r"(?:.*[/@]|^)github\.com[:/]([\w.-]+/[\w.-]+?)(?:\.git)?/?$")
 
 

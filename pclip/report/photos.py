@@ -13,7 +13,7 @@ from PIL import Image
 from pclip.datasets.transforms import CORRUPTIONS, Transform
 from pclip.errors import unknown
 from pclip.study import records
-from pclip.study.records import Arrays
+from pclip.study.records import Arrays, Recompute
 
 CREDITS = {
     "chelsea": "Chelsea the cat, by Stefan van der Walt (CC0)",
@@ -44,7 +44,7 @@ def in_a_folder() -> Iterator[None]:
         yield
 
 
-def corrupted(name: str, recompute: bool = False) -> Arrays:
+def corrupted(name: str, recompute: Recompute = False) -> Arrays:
     """A photograph under each of ImageNet-C's corruptions. They need an extra, so the pictures are recorded."""
 
     def compute() -> tuple[Arrays, dict[str, Any]]:

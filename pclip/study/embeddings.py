@@ -18,11 +18,14 @@ from pclip.encode.files import OnError, content_digest
 from pclip.encode.models import ModelId
 from pclip.errors import PclipError
 from pclip.progress import progress
+from pclip.study.bundled_model import BundledModel
 
 
 @lru_cache(maxsize=2)
 def model(name: str, precision: str | None = None, device: str | None = None) -> Clip:
     """The model that a `ModelId` names, as text. The last two stay loaded."""
+    if precision == "float32" and device is None:
+        return BundledModel(name, precision=precision)
     return load(name, precision=precision, device=device)
 
 

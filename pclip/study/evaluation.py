@@ -11,8 +11,8 @@ import pandas as pd
 
 from pclip import controls
 from pclip.classifier import Classifier, Method
+from pclip.datasets.imagenet import imagenet_templates
 from pclip.datasets.splits import OWN, dataset_and_split
-from pclip.encode.clip import imagenet_templates
 from pclip.encode.files import OnError
 from pclip.encode.models import ModelId
 from pclip.errors import PclipError

@@ -17,7 +17,7 @@ from pclip.encode import bundle
 from pclip.encode.clip import Clip, mean_of_views
 from pclip.encode.files import OnError
 from pclip.encode.models import ModelId
-from pclip.encode.pixels import CROPS, PREPROCESSINGS, check_crops
+from pclip.encode.pixels import CROPS, check_crops, check_preprocessing
 from pclip.errors import NotAtHand, PclipError, unknown
 from pclip.factors import Classes
 from pclip.study import embeddings
@@ -61,8 +61,7 @@ def load_data(
         raise unknown("source", source, SOURCES)
     if transform.lower() not in ("none", *ALTERATIONS):
         raise unknown("transform", transform, ALTERATIONS)
-    if preprocessing not in PREPROCESSINGS:
-        raise unknown("preprocessing", preprocessing, PREPROCESSINGS)
+    check_preprocessing(preprocessing)
     check_crops(crops)
     typed = str(dataset.absolute()) if isinstance(dataset, Path) else dataset
     key = embeddings.key_for(typed, None, model, preprocessing, transform)

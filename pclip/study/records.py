@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from contextvars import ContextVar
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -22,6 +22,8 @@ COMPUTING = ContextVar("computing a record", default=False)
 
 Arrays = dict[str, np.ndarray]
 Settings = dict[str, Any]
+Recompute = bool | Literal["missing"]  # every record, or only those that are not there
+MISSING: Recompute = "missing"
 
 
 class Record(NamedTuple):
@@ -59,8 +61,14 @@ def find(name: str, settings: Settings) -> Record | None:
     return record
 
 
+def redoes_all(recompute: Recompute) -> bool:
+    if isinstance(recompute, str) and recompute != MISSING:
+        raise PclipError(f'recompute must be True, False or "{MISSING}", not {recompute!r}.')
+    return bool(recompute) and recompute != MISSING
+
+
 def use(
-    name: str, settings: Settings, compute: Callable[[], tuple[Arrays, dict[str, Any]]], recompute: bool
+    name: str, settings: Settings, compute: Callable[[], tuple[Arrays, dict[str, Any]]], recompute: Recompute
 ) -> tuple[Arrays | None, str]:
     """The arrays for these settings, if there are any, and their origin.
 
@@ -68,7 +76,7 @@ def use(
     needs images that the user has not got, the record stays. Standard error says when that happens, or they differ.
     """
     record, path = find(name, settings), path_for(name, settings)
-    if recompute:
+    if redoes_all(recompute) or (recompute and not record):
         before = COMPUTING.set(True)
         try:
             arrays, provenance = compute()

@@ -20,7 +20,7 @@ from pclip.errors import PclipError
 from pclip.factors import SINGLE_TEMPLATE, Factor
 from pclip.progress import progress
 from pclip.study import embeddings, records, version_1
-from pclip.study.records import Arrays
+from pclip.study.records import Arrays, Recompute
 from pclip.study.results import RECORDED
 
 IMAGES_A_GROUP = 100
@@ -48,7 +48,7 @@ def inside(
     return float(mask.mean()), shares.numpy()
 
 
-def on_the_bird(clip: Clip, suffixes: Suffixes, recompute: bool = False) -> tuple[Arrays | None, str]:
+def on_the_bird(clip: Clip, suffixes: Suffixes, recompute: Recompute = False) -> tuple[Arrays | None, str]:
     """A record of 100 test images from each group, and its origin. Computing it needs Waterbirds and CUB.
 
     Its arrays are the box's share of the crop, `area`, and for each suffix the share of the map `inside` the box and

@@ -1,11 +1,15 @@
 """Scoring through records, for methods that take a long time and for images that the project does not hold."""
 
+import ast
 import hashlib
-from collections.abc import Mapping, Sequence
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from textwrap import dedent
 from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from pclip.classifier import Classifier
 from pclip.datasets.splits import OWN, dataset_and_split
@@ -14,19 +18,20 @@ from pclip.study import records, version_1
 from pclip.study.data import Data
 from pclip.study.loading import load_data
 from pclip.study.outcomes import Outcomes, check_fits, described, draws_of, score
-from pclip.study.records import Arrays
-from pclip.study.results import NOT_RUN, RECORDED
+from pclip.study.records import Arrays, Recompute
+from pclip.study.results import COMPUTED, NOT_RUN, RECORDED
 
 SLOW = 40_000  # prompts, which take a minute or more on two cores
 
 Classifiers = Classifier | Sequence[Classifier]
 
 
-def recorded(data: Data, method: Classifiers, recompute: bool = False, slow: int | None = None) -> Outcomes:
+def recorded(data: Data, method: Classifiers, recompute: Recompute = False, slow: int | None = None) -> Outcomes:
     """`score` for a classifier or a list of draws, through a record if it has 40,000 (or `slow`) prompts or more.
 
     A record is used only if the embeddings, weights, precision, prompts and options are all the same. Without one, the
-    method is "not run". `recompute` computes it, and replaces the record. Your own folder or table is never recorded.
+    method is "not run". `recompute` computes it, and replaces the record. `recompute="missing"` computes it only if
+    there is no record. Your own folder or table is never recorded.
     """
     settings = settings_of(method, data)
     if sum(draw.prompt_count for draw in draws_of(method)) < (slow or SLOW):
@@ -44,12 +49,36 @@ def recorded(data: Data, method: Classifiers, recompute: bool = False, slow: int
     return described(data, method, found or {}, origin)
 
 
+def recorded_predictions(
+    data: Data, rule: Callable[[Tensor, Tensor, float], Tensor], texts: Sequence[str], recompute: Recompute = False
+) -> tuple[np.ndarray | None, Outcomes]:
+    """As `recorded`, for a `rule` from the images' and the texts' embeddings and the logit scale to each image's class.
+
+    The record is found by the rule's code too, so the rule must depend on nothing of yours but its arguments.
+    """
+
+    def compute() -> tuple[Arrays, dict[str, Any]]:
+        classes = rule(data.embeddings, data.clip.encode_text(texts), data.clip.logit_scale)
+        return {"predictions": np.asarray(classes)}, data.provenance
+
+    found: Arrays | None
+    if len(texts) < SLOW or dataset_and_split(data.name)[1] == OWN:
+        found, origin = (compute()[0], COMPUTED) if len(texts) < SLOW or recompute else (None, NOT_RUN)
+    else:
+        settings = {"weights_sha256": data.clip.weights_digest, "precision": data.clip.text_precision}
+        code = ast.unparse(ast.parse(dedent(inspect.getsource(rule))))  # which has no comments and one layout
+        settings |= {"rule": code, "texts_sha256": records.digest(texts)}
+        found, origin = records.use(data.name, settings | _images(data), compute, recompute)
+    predictions = found["predictions"] if found else None
+    return predictions, Outcomes(data.sample_digest(), predictions == data.labels if found else None, origin=origin)
+
+
 def recorded_counts(
     dataset: str,
     each: Sequence[Mapping[Any, Classifiers]],
     images: Mapping[str, int],
     preprocessing: str = "clip",
-    recompute: bool = False,
+    recompute: Recompute = False,
 ) -> dict[Data, dict[Any, Outcomes]]:
     """What `compare_backbones` needs for a set that is not bundled, from each backbone's methods.
 
@@ -111,5 +140,9 @@ def settings_of(method: Classifiers, data: Data | None = None) -> dict[str, Any]
         return settings
     for draw in draws_of(method):
         check_fits(data, draw)
-    embeddings = hashlib.sha256(data.embeddings.numpy().tobytes()).hexdigest()
-    return settings | {"images_sha256": data.sample_digest(), "embeddings_sha256": embeddings}
+    return settings | _images(data)
+
+
+def _images(data: Data) -> dict[str, str]:
+    embeddings = hashlib.sha256(np.ascontiguousarray(data.embeddings).data).hexdigest()
+    return {"images_sha256": data.sample_digest(), "embeddings_sha256": embeddings}

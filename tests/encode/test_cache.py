@@ -10,7 +10,7 @@ import torch
 from pclip import PclipError
 from pclip.encode import cache as cache_module
 from pclip.encode import clip as clip_module
-from pclip.encode import vision
+from pclip.encode import lookup, vision
 from pclip.encode.cache import Cache
 
 WRITER = """
@@ -86,7 +86,7 @@ def test_images_are_found_by_content_and_preprocessing(load_tiny, cache, photos,
 
 def test_a_run_saves_as_it_goes_and_resumes(load_tiny, cache, photos, monkeypatch):
     monkeypatch.setattr(vision, "batch_size", lambda *_: 1)
-    monkeypatch.setattr(clip_module, "SECONDS_BETWEEN_SAVES", 0)
+    monkeypatch.setattr(lookup, "SECONDS_BETWEEN_SAVES", 0)
     clip = load_tiny(cache=cache)
     tower, stored = clip._image_tower, []
 

@@ -76,7 +76,7 @@ def test_rows_are_float32_units_whatever_else_is_in_the_batch(b32, photos, monke
 
 def test_reduced_precision_is_the_default_only_where_it_was_checked(tiny, monkeypatch):
     monkeypatch.setattr(hardware, "fastest_precision", lambda device: "bfloat16")
-    monkeypatch.setattr(models, "create", lambda *_: (tiny.model, None, None))
+    monkeypatch.setattr(pclip.Clip, "_facts", tiny._facts)
 
     def precisions(*args, **options):
         clip = pclip.load(*args, **options)

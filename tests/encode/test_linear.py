@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import pclip
-from pclip.encode.linear import linear
+from pclip.encode.linear import linear, onednn_multiplies
 
 pytestmark = pytest.mark.skipif(platform.machine().lower() not in ("x86_64", "amd64"), reason="int8 needs x86")
 
@@ -37,6 +37,18 @@ def test_int8_changes_images_a_little_and_text_not_at_all(b32, photos):
     cosines = torch.cosine_similarity(b32.encode_images(photos), clip.encode_images(photos))
     assert 0.97 < cosines.min() < 0.9999  # and so the cache keeps the two apart
     assert torch.allclose(clip.encode_text("a cat"), b32.encode_text("a cat"), atol=1e-3)
+
+
+@pytest.mark.parametrize("operator", [None, lambda x: x, lambda x, weight, bias, *_: bias.expand(len(x), -1)])
+def test_a_torch_whose_private_operator_has_changed_takes_the_public_one(operator, monkeypatch):
+    x, weight, bias = torch.ones(2, 3), torch.ones(4, 3), torch.ones(4)
+    assert onednn_multiplies(x.device, x.dtype)
+    monkeypatch.setattr(torch.ops.mkldnn, "_linear_pointwise", operator)
+    onednn_multiplies.cache_clear()
+    try:
+        assert linear(weight, bias, x.dtype)(x).tolist() == [[4] * 4] * 2
+    finally:
+        onednn_multiplies.cache_clear()
 
 
 def test_other_towers_are_refused(load_tiny):

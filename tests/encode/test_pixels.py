@@ -1,5 +1,3 @@
-import threading
-
 import numpy as np
 import pytest
 import torch
@@ -9,10 +7,20 @@ from pclip import PclipError
 from pclip.encode import files, pixels
 
 
+def prepared(name, image, own=None):
+    steps = pixels.preprocessing(name, own, 224)
+    return steps.scale(torch.tensor(np.asarray(steps.fit(image)))[None])[0]
+
+
+def test_eight_bit_pixels_give_exactly_the_models_own_input(tiny, photos):
+    for image in map(Image.open, photos):
+        assert torch.equal(prepared("clip", image, tiny.preprocess), tiny.preprocess(image))
+
+
 def test_the_authors_preprocessing_by_hand(photos):
     image, mean = Image.open(photos[0]), np.array([0.485, 0.456, 0.406])
     cropped = np.asarray(image.resize((256, 256), Image.Resampling.BILINEAR))[16:240, 16:240] / 255
-    ours = pixels.preprocessing("authors-waterbirds", None, 224)(image)
+    ours = prepared("authors-waterbirds", image)
     assert np.allclose(ours.permute(1, 2, 0), (cropped - mean) / mean, atol=1e-5)
 
 
@@ -29,22 +37,8 @@ def test_a_file_that_changes_midway_is_refused(photos):
         files.decode(photos[0], digest=files.content_digest(photos[1]))
 
 
-def test_the_next_batch_is_decoded_while_this_one_is_in_use():
-    loaded = [threading.Event() for _ in range(5)]
-
-    def load(row):
-        loaded[row].set()
-        return torch.tensor(row)
-
-    batches = pixels.decode_ahead(load, range(5), size=2, workers=2)
-    assert next(batches)[1].tolist() == [0, 1]
-    assert loaded[3].wait(10)
-    assert not loaded[4].is_set()
-    assert [batch.tolist() for _, batch in batches] == [[2, 3], [4]]
-
-
 def test_the_authors_celeba_preprocessing_by_hand(photos):
     face = Image.open(photos[0]).resize((178, 218))
     square = np.asarray(face.crop((0, 20, 178, 198)).resize((224, 224), Image.Resampling.BILINEAR)) / 255
-    ours = pixels.preprocessing("authors-celeba", None, 224)(face).permute(1, 2, 0)
+    ours = prepared("authors-celeba", face).permute(1, 2, 0)
     assert np.allclose(ours, (square - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225], atol=1e-5)

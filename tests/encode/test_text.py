@@ -19,7 +19,7 @@ def test_tokens_are_the_stock_tokenizers(tiny, text):
 
 @given(st.lists(st.lists(WORDS, max_size=20).map(" ".join), min_size=1, max_size=30), st.sampled_from([1, 50, 1024]))
 def test_any_prompts_in_any_size_of_tree_match_stock(tiny, texts, nodes):
-    tower = SharedPrefixTower(tiny.model, tiny._tokenizer, torch.device("cpu"), torch.float32)
+    tower = SharedPrefixTower(tiny.model, tiny.tokenizer, torch.device("cpu"), torch.float32)
     tower.nodes = nodes
     ours = torch.full((len(texts), 16), torch.nan)
     for rows, features in tower(texts):

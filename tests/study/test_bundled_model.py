@@ -1,32 +1,33 @@
 """A model whose prompts are bundled gives the real one's results, and loads it only for what it lacks."""
 
-from copy import copy
+from contextvars import copy_context
 
 import numpy as np
 import pytest
 import torch
 
 import pclip
-from pclip.encode.models import ModelId
+from pclip.encode import network
 from pclip.errors import NotAtHand
 from pclip.study import bundled_model
 from pclip.study.bundled_model import BundledModel
 
-NAME = "ViT-B-16"
+NAME = "ViT-L-14"
+
+
+@pytest.fixture(scope="module")
+def other(load_tiny):
+    return load_tiny(seed=1)
 
 
 @pytest.fixture
-def loads(toy_bundle, tiny, monkeypatch):
-    """The names that were loaded."""
+def loads(toy_bundle, tiny, monkeypatch, tmp_path):
+    """The names that were loaded. The tiny model stands in for each."""
     names = []
-
-    def load(name, **_):
-        names.append(name)
-        clip = copy(tiny)
-        clip.id = ModelId(name)
-        return clip
-
-    monkeypatch.setattr(bundled_model, "load", load)
+    toy_bundle(model=NAME)
+    monkeypatch.setenv("PCLIP_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(network, "Network", lambda model, _: names.append(model.name) or tiny._network)
+    monkeypatch.setattr("pclip.encode.hardware.fastest_precision", lambda _: "float32")
     return names
 
 
@@ -55,23 +56,45 @@ def test_a_second_run_needs_no_weights_and_bundles_no_recorded_prompts(first_run
 
 
 def test_a_new_prompt_loads_the_weights_and_is_not_saved(first_run, loads, tiny):
-    model, texts = BundledModel(NAME), ["a photo of a cat.", "something new", "a photo of a dog."]
-    before = model.path.read_bytes()
+    model, texts, path = BundledModel(NAME), ["a photo of a cat.", "something new"], bundled_model.paths.DATA
+    before = [file.read_bytes() for file in path.glob("embeddings/prompts/*")]
     assert torch.allclose(model.encode_text(texts), tiny.encode_text(texts), atol=1e-3)
     model.save()
-    assert (loads, model.path.read_bytes()) == ([NAME], before)
+    assert (loads, [file.read_bytes() for file in path.glob("embeddings/prompts/*")]) == ([NAME], before)
 
 
-def test_other_weights_are_never_mixed_with_the_bundled_prompts(first_run, load_tiny, monkeypatch):
-    monkeypatch.setattr(bundled_model, "load", lambda *_, **__: load_tiny(seed=1))
+def test_prompts_of_another_precision_are_not_used(first_run):
+    assert "0 prompts" in repr(BundledModel(NAME, precision="bfloat16"))
+
+
+def test_other_weights_are_never_mixed_with_the_bundled_prompts(first_run, other, monkeypatch, photos):
+    monkeypatch.setattr(network, "Network", lambda *_: other._network)
     with pytest.raises(pclip.PclipError, match="other weights"):
         BundledModel(NAME).encode_text("something new")
+    with pytest.raises(pclip.PclipError, match="other weights"):
+        BundledModel(NAME).encode_images(photos)
+
+
+def test_a_small_model_bundles_only_its_ensembles_and_they_change_nothing(loads):
+    def embedded():
+        clip = BundledModel("ViT-B-32")
+        return [pclip.Classifier(clip, ["cat", "dog"], factors).prompt_embeddings for factors in (None, "art")]
+
+    def collect():
+        bundled_model.COLLECTING.set(models := {})
+        embedded()
+        return models
+
+    before, (model,) = embedded(), copy_context().run(collect).values()
+    model.save()
+    assert "2 prompts" in repr(BundledModel("ViT-B-32"))
+    assert all(map(torch.equal, before, embedded()))
 
 
 def test_recomputing_without_the_extra_keeps_what_is_shipped(first_run, monkeypatch, capsys):
     def refuse(*_, **__):
         raise NotAtHand("It needs the transformers extra.")
 
-    monkeypatch.setattr(bundled_model, "load", refuse)
+    monkeypatch.setattr(network, "Network", refuse)
     assert [each.origin for each in experiment(BundledModel(NAME, True), True)] == ["computed", "recorded"]
     assert capsys.readouterr().err.count("Not recomputed") == 2

@@ -49,6 +49,38 @@ def test_recomputing_replaces_the_record_and_says_if_it_differed(own_data, capsy
     assert (use({}), len(stored())) == ((False, "recorded"), 1)
 
 
+def test_filling_computes_only_the_records_that_a_changed_word_touches(toy_bundle):
+    data = pclip.load_data("imagenet", "ViT-B-16")
+
+    def origins(word):
+        methods = [data.classifier(factors) for factors in (LIGHT, {"art": ["", word]})]
+        return [pclip.recorded(data, method, "missing").origin for method in methods]
+
+    assert origins("drawn") == ["computed", "computed"]
+    assert origins("painted") == ["recorded", "computed"]
+    assert origins("painted") == ["recorded", "recorded"]
+    with pytest.raises(PclipError, match='True, False or "missing"'):
+        pclip.recorded(data, data.classifier(), "no")
+
+
+def test_a_rules_record_is_found_by_its_code_and_its_texts(toy_bundle):
+    data = pclip.load_data("imagenet", "ViT-B-16")
+    texts = [f"a photo of a {name}." for name in data.classes]
+
+    def rule(images, prompts, scale):
+        return (images @ prompts.T).argmax(1)
+
+    slow.recorded_predictions(data, rule, texts, True)
+    found = slow.recorded_predictions(data, rule, texts)[1]
+    assert (found.origin, found.correct.tolist()) == ("recorded", pclip.score(data, data.classifier()).correct.tolist())
+    assert slow.recorded_predictions(data, rule, texts[::-1])[1].origin == "not run"
+
+    def rule(images, prompts, scale):
+        return (images @ prompts.T).argmin(1)
+
+    assert slow.recorded_predictions(data, rule, texts)[1].origin == "not run"
+
+
 def test_rounding_is_no_difference(own_data, capsys):
     for margin, differs in (1.0, False), (1.01, False), (1.2, True):
         use({}, margin)
