@@ -41,7 +41,7 @@ images = 2500  # of ImageNet's validation split
 draws = 20  # of each random control
 seed = 0
 source = "bundle"  # or "images", to encode your own copy of ImageNet
-recompute = False  # redo the recorded rows
+recompute = False  # True redoes the recorded rows; "missing" adds those with no record
 
 # %%
 from dataclasses import replace

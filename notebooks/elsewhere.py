@@ -37,7 +37,7 @@ temperature = 5.0
 draws = 20  # of each random control
 seed = 0
 source = "bundle"  # or "images", to encode your own copies
-recompute = False  # redo the recorded rows, which takes hours
+recompute = False  # True redoes the recorded rows; "missing" adds those with no record
 
 # %%
 from dataclasses import replace
@@ -50,7 +50,6 @@ from pclip.datasets.descriptions import read_descriptions
 from pclip.datasets.registry import Prompting
 from pclip.report import figures
 from pclip.report.tables import table, vocabulary_table
-from pclip.study.bundled_model import BundledModel
 from pclip.study.class_scores import Space
 from pclip.study.comparison import measured
 from pclip.study.ranking import class_accuracy, correlate
@@ -86,7 +85,8 @@ vocabulary_table(
 # records. A prompt costs SigLIP 2 about thirty times as much as it costs CLIP, so we record more of its methods.
 
 # %%
-newer = BundledModel(newer_model, recompute)
+objects = load("imagenet", newer_model)
+newer = objects.clip
 
 
 def run(data, method):
@@ -184,7 +184,6 @@ def average_factor(data, change=lambda real: real):
     return pclip.pool(run(data, change(perception(data, name))) for name in data.vocabulary)
 
 
-objects = load("imagenet", newer)
 methods = {
     "plain CLIP": objects.classifier(),
     "80 templates": run(objects, objects.classifier(templates=pclip.imagenet_templates())),
@@ -371,4 +370,3 @@ table(
 
 # %% jupyter={"source_hidden": true}
 # ANSWER neighbours
-newer.save()

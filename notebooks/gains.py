@@ -35,7 +35,7 @@ temperature = 1.0
 draws = 20  # of each random control
 seed = 0
 source = "bundle"  # or "images", to encode your own copy
-recompute = False  # redo the recorded rows
+recompute = False  # True redoes the recorded rows; "missing" adds those with no record
 
 # %%
 import numpy as np

@@ -32,7 +32,7 @@ factors = ""  # such as "blur, fog"; empty for all
 temperature = 1.0
 seed = 0
 source = "bundle"  # or "images", to encode your own copy
-recompute = False  # redo the recorded rows
+recompute = False  # True redoes the recorded rows; "missing" adds those with no record
 
 # %%
 import zlib

@@ -39,7 +39,7 @@ temperature = 1.0
 draws = 20  # of each random control
 seed = 0
 source = "bundle"  # or "images", to encode your own copy of Waterbirds
-recompute = False  # redo the recorded rows from your own copies
+recompute = False  # True redoes the recorded rows; "missing" adds those with no record
 own_data = ""  # a table with path, label and group, to add a section for
 
 # %%

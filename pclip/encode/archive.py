@@ -23,7 +23,7 @@ def _number(value: Any) -> Any:
 def write_archive(path: Path, kind: str, version: int, header: dict[str, Any], arrays: dict[str, Any]) -> None:
     """Write the file in one step."""
     if any(np.asarray(each).dtype.hasobject for each in arrays.values()):  # savez can refuse these only from NumPy 2.2
-        raise ValueError("An archive holds no Python objects.")
+        raise ValueError("An archive holds no Python objects, which would be pickled.")
     text = json.dumps({"format": kind, "version": version, **header}, default=_number)
     with replacing(path) as scratch, scratch.open("wb") as file:
         # The header goes last, so that damage which cuts the list of members short is noticed.

@@ -10,18 +10,15 @@ from IPython.display import display
 
 from pclip.paths import PROJECT
 from pclip.report import chapters
-from pclip.study.bundled_model import COLLECTING
+from pclip.study.bundled_model import bundling
 
 
 def main() -> None:
     matplotlib.use("Agg")
-    COLLECTING.set(models := {})
-    for name in chapters.names():
-        print(name, file=sys.stderr)
-        with redirect_stdout(io.StringIO()):
+    with bundling(), redirect_stdout(io.StringIO()):
+        for name in chapters.names():
+            print(name, file=sys.stderr)
             runpy.run_path(str(PROJECT / "notebooks" / f"{name}.py"), {"display": display})
-    for model in models.values():
-        model.save()
 
 
 if __name__ == "__main__":

@@ -1,9 +1,8 @@
 """`BundledModel`: a model with prompts that ship with the project, to save a large download or minutes of encoding."""
 
 import hashlib
-import sys
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cached_property
 from pathlib import Path
@@ -21,7 +20,7 @@ from pclip.encode.clip import Clip
 from pclip.encode.facts import Facts
 from pclip.encode.hardware import choose_device
 from pclip.encode.models import ModelId
-from pclip.errors import NotAtHand, PclipError
+from pclip.errors import PclipError
 from pclip.inference import mean_embeddings
 from pclip.study import records
 
@@ -29,8 +28,8 @@ FORMAT, VERSION = "pclip-prompts", 1
 DOWNLOADED = ("ViT-B-32", "ViT-B-16", "RN50")  # the book needs these weights anyway, so only their ensembles are kept
 ENSEMBLE = 8  # prompts or more
 
-Asked = dict[str, np.ndarray]
-COLLECTING: ContextVar[dict[ModelId, "BundledModel"] | None] = ContextVar("bundling prompts", default=None)
+Embeddings = dict[str, np.ndarray]
+COLLECTING: ContextVar[dict[ModelId, tuple[Clip, Embeddings]] | None] = ContextVar("bundling prompts", default=None)
 
 
 def path_of(model: ModelId) -> Path:
@@ -43,32 +42,20 @@ def _name(group: Sequence[str]) -> str:
 
 
 class BundledModel(Clip):
-    """It serves wherever a `Clip` does, and loads its weights only for something that the bundle lacks.
+    """A `Clip` in float32, which downloads and loads its weights only for something that the bundle lacks."""
 
-    It has the `precision` that is given, or else that of its bundled prompts, or else float32. With `recompute=True`
-    it has this machine's fastest, every prompt is encoded again, and `save` replaces the bundled ones.
-    """
-
-    def __init__(self, name: str, recompute: records.Recompute = False, precision: str | None = None) -> None:
+    def __init__(self, name: str) -> None:
         model, collecting = ModelId.parse(name), COLLECTING.get()
-        header, arrays = read_archive(path_of(model), FORMAT, VERSION) if path_of(model).exists() else ({}, {})
-        precision = precision or header.get("precision", "float32")
-        self._bundled: Asked = {}
-        self._asked: Asked | None = None
+        self._bundled: Embeddings = {}
         self._shipped: Facts | None = None
-        if collecting is not None or records.redoes_all(recompute):
-            try:
-                super().__init__(model, choose_device(), None if collecting is None else precision, Cache())
-            except NotAtHand as error:
-                print(f"Not recomputed: the prompts of {model.name}. {error}", file=sys.stderr)
-            else:
-                self._asked = {}
-                self._asked = (collecting if collecting is not None else {}).setdefault(model, self)._asked
-                return
-        if precision == header.get("precision"):
+        self._asked: Embeddings | None = None
+        if collecting is not None:
+            self._asked = collecting.setdefault(model, (self, {}))[1]
+        elif path_of(model).exists():
+            header, arrays = read_archive(path_of(model), FORMAT, VERSION)
             self._bundled = dict(zip(arrays["prompts"].tolist(), arrays["embeddings"], strict=True))
             self._shipped = Facts(**header["model"])
-        super().__init__(model, choose_device(), precision, Cache())
+        super().__init__(model, choose_device(), "float32", Cache())
 
     def __repr__(self) -> str:
         return f"BundledModel({self.id}, {len(self._bundled):,} prompts)"
@@ -109,11 +96,18 @@ class BundledModel(Clip):
         if not self._shipped:
             super().check_text(text)
 
-    def save(self) -> None:
-        """After `recompute`, bundle the prompts that have been asked for, except those behind a record."""
-        if self._asked and not self.id.is_local:
-            facts = self._facts._replace(architecture="", checkpoint=None, stamp=None)
-            header = {"precision": self.text_precision, "model": facts._asdict()}
-            arrays = {"prompts": np.array([*self._asked]), "embeddings": np.array([*self._asked.values()])}
-            with suppress(PermissionError):  # `records.use` has said that the folder is read-only
-                write_archive(path_of(self.id), FORMAT, VERSION, header, arrays)
+
+@contextmanager
+def bundling() -> Iterator[None]:
+    """Models that are made within this encode every prompt afresh. At its end, what they were asked is bundled."""
+    models: dict[ModelId, tuple[Clip, Embeddings]] = {}
+    before = COLLECTING.set(models)
+    try:
+        yield
+    finally:
+        COLLECTING.reset(before)
+    for clip, asked in models.values():
+        if asked:
+            header = {"model": clip._facts._replace(architecture="", checkpoint=None, stamp=None)._asdict()}
+            arrays = {"prompts": np.array([*asked]), "embeddings": np.array([*asked.values()])}
+            write_archive(path_of(clip.id), FORMAT, VERSION, header, arrays)

@@ -25,7 +25,7 @@ from pclip.study.bundled_model import BundledModel
 def model(name: str, precision: str | None = None, device: str | None = None) -> Clip:
     """The model that a `ModelId` names, as text. The last two stay loaded."""
     if precision == "float32" and device is None:
-        return BundledModel(name, precision=precision)
+        return BundledModel(name)
     return load(name, precision=precision, device=device)
 
 

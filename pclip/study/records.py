@@ -61,12 +61,6 @@ def find(name: str, settings: Settings) -> Record | None:
     return record
 
 
-def redoes_all(recompute: Recompute) -> bool:
-    if isinstance(recompute, str) and recompute != MISSING:
-        raise PclipError(f'recompute must be True, False or "{MISSING}", not {recompute!r}.')
-    return bool(recompute) and recompute != MISSING
-
-
 def use(
     name: str, settings: Settings, compute: Callable[[], tuple[Arrays, dict[str, Any]]], recompute: Recompute
 ) -> tuple[Arrays | None, str]:
@@ -75,8 +69,10 @@ def use(
     `compute` returns arrays and their provenance. It runs on `recompute`, and what it gives replaces the record. If it
     needs images that the user has not got, the record stays. Standard error says when that happens, or they differ.
     """
+    if isinstance(recompute, str) and recompute != MISSING:
+        raise PclipError(f'recompute must be True, False or "{MISSING}", not {recompute!r}.')
     record, path = find(name, settings), path_for(name, settings)
-    if redoes_all(recompute) or (recompute and not record):
+    if recompute and not (record and recompute == MISSING):
         before = COMPUTING.set(True)
         try:
             arrays, provenance = compute()

@@ -69,8 +69,9 @@ def recorded_predictions(
         code = ast.unparse(ast.parse(dedent(inspect.getsource(rule))))  # which has no comments and one layout
         settings |= {"rule": code, "texts_sha256": records.digest(texts)}
         found, origin = records.use(data.name, settings | _images(data), compute, recompute)
-    predictions = found["predictions"] if found else None
-    return predictions, Outcomes(data.sample_digest(), predictions == data.labels if found else None, origin=origin)
+    if not found:
+        return None, Outcomes(data.sample_digest(), origin=origin)
+    return found["predictions"], Outcomes(data.sample_digest(), found["predictions"] == data.labels, origin=origin)
 
 
 def recorded_counts(

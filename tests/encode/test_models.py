@@ -100,7 +100,7 @@ def test_downloads_wait_for_transformers_and_fail_in_one_line(monkeypatch):
     with pytest.raises(PclipError, match=r"pip install '.\[transformers\]'"):
         pclip.load("ViT-B-16-SigLIP2")
     with pytest.raises(PclipError, match="did not finish: peer closed the connection"):
-        pclip.load("ViT-B-32")
+        pclip.load("ViT-B-32", cache=False)
 
 
 def test_a_gpu_without_kernels(monkeypatch):

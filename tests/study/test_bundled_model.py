@@ -1,7 +1,5 @@
 """A model whose prompts are bundled gives the real one's results, and loads it only for what it lacks."""
 
-from contextvars import copy_context
-
 import numpy as np
 import pytest
 import torch
@@ -9,8 +7,7 @@ import torch
 import pclip
 from pclip.encode import network
 from pclip.errors import NotAtHand
-from pclip.study import bundled_model
-from pclip.study.bundled_model import BundledModel
+from pclip.study.bundled_model import BundledModel, bundling
 
 NAME = "ViT-L-14"
 
@@ -27,7 +24,6 @@ def loads(toy_bundle, tiny, monkeypatch, tmp_path):
     toy_bundle(model=NAME)
     monkeypatch.setenv("PCLIP_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr(network, "Network", lambda model, _: names.append(model.name) or tiny._network)
-    monkeypatch.setattr("pclip.encode.hardware.fastest_precision", lambda _: "float32")
     return names
 
 
@@ -39,9 +35,8 @@ def experiment(model, recompute=False):
 
 @pytest.fixture
 def first_run(loads):
-    model = BundledModel(NAME, recompute=True)
-    found = experiment(model, recompute=True)
-    model.save()
+    with bundling():
+        found = experiment(BundledModel(NAME), recompute=True)
     loads.clear()
     return found
 
@@ -55,16 +50,10 @@ def test_a_second_run_needs_no_weights_and_bundles_no_recorded_prompts(first_run
     assert "5 prompts" in repr(model)
 
 
-def test_a_new_prompt_loads_the_weights_and_is_not_saved(first_run, loads, tiny):
-    model, texts, path = BundledModel(NAME), ["a photo of a cat.", "something new"], bundled_model.paths.DATA
-    before = [file.read_bytes() for file in path.glob("embeddings/prompts/*")]
-    assert torch.allclose(model.encode_text(texts), tiny.encode_text(texts), atol=1e-3)
-    model.save()
-    assert (loads, [file.read_bytes() for file in path.glob("embeddings/prompts/*")]) == ([NAME], before)
-
-
-def test_prompts_of_another_precision_are_not_used(first_run):
-    assert "0 prompts" in repr(BundledModel(NAME, precision="bfloat16"))
+def test_a_new_prompt_loads_the_weights(first_run, loads, tiny):
+    texts = ["a photo of a cat.", "something new"]
+    assert torch.allclose(BundledModel(NAME).encode_text(texts), tiny.encode_text(texts), atol=1e-3)
+    assert loads == [NAME]
 
 
 def test_other_weights_are_never_mixed_with_the_bundled_prompts(first_run, other, monkeypatch, photos):
@@ -80,13 +69,8 @@ def test_a_small_model_bundles_only_its_ensembles_and_they_change_nothing(loads)
         clip = BundledModel("ViT-B-32")
         return [pclip.Classifier(clip, ["cat", "dog"], factors).prompt_embeddings for factors in (None, "art")]
 
-    def collect():
-        bundled_model.COLLECTING.set(models := {})
-        embedded()
-        return models
-
-    before, (model,) = embedded(), copy_context().run(collect).values()
-    model.save()
+    with bundling():
+        before = embedded()
     assert "2 prompts" in repr(BundledModel("ViT-B-32"))
     assert all(map(torch.equal, before, embedded()))
 
@@ -96,5 +80,5 @@ def test_recomputing_without_the_extra_keeps_what_is_shipped(first_run, monkeypa
         raise NotAtHand("It needs the transformers extra.")
 
     monkeypatch.setattr(network, "Network", refuse)
-    assert [each.origin for each in experiment(BundledModel(NAME, True), True)] == ["computed", "recorded"]
-    assert capsys.readouterr().err.count("Not recomputed") == 2
+    assert [each.origin for each in experiment(BundledModel(NAME), True)] == ["computed", "recorded"]
+    assert capsys.readouterr().err.count("Not recomputed") == 1

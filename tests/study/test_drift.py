@@ -8,7 +8,6 @@ from PIL import Image
 
 import pclip
 from pclip import controls
-from pclip.study.bundled_model import BundledModel
 
 
 @pytest.mark.slow
@@ -35,7 +34,7 @@ def test_the_last_draw_of_a_recorded_control(control):
 @pytest.mark.slow
 def test_siglips_bundled_images_are_stock_open_clips(sample):
     folder, labels = sample("imagenet", "val")
-    data = pclip.load_data("imagenet", BundledModel("ViT-B-16-SigLIP2"), images=8)
+    data = pclip.load_data("imagenet", "ViT-B-16-SigLIP2", images=8)
     assert list(data.files) == list(labels.files[:8])
     model, _, preprocess = open_clip.create_model_and_transforms("ViT-B-16-SigLIP2", "webli")
     pixels = torch.stack([preprocess(Image.open(folder / file)) for file in data.files])
