@@ -15,6 +15,7 @@ expected:
 	cp book/_build/html/results.csv data/expected.csv
 
 prompts: $(VENV)/.book
+	$(PIP) install --editable '.[transformers]'
 	$(BIN)/python -m pclip.report.bundling
 
 test: $(VENV)/.installed

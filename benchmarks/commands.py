@@ -63,7 +63,9 @@ def jobs(folder):
 
 
 def main(rounds, only):
-    print(f"pclip --help: {statistics.median(seconds([*PCLIP, '--help']) for _ in range(5)):.2f} s\n")
+    print(f"pclip --help: {statistics.median(seconds([*PCLIP, '--help']) for _ in range(5)):.2f} s")
+    bare = statistics.median(seconds([sys.executable, "-c", "import torch"]) for _ in range(3))
+    print(f"import torch: {bare:.2f} s\n")
     print("| Seconds | Stock | First | Again |\n|---|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as scratch:
         for name, ours, theirs in jobs(Path(scratch)):

@@ -12,21 +12,9 @@ from pathlib import Path
 import open_clip
 import torch
 from encoders import race, table_6_prompts, trimmed_text
-from photographs import write_photographs
-from PIL import Image
+from photographs import Pictures, write_photographs
 
 import pclip
-
-
-class Pictures(torch.utils.data.Dataset):
-    def __init__(self, files, preprocess):
-        self.files, self.preprocess = files, preprocess
-
-    def __len__(self):
-        return len(self.files)
-
-    def __getitem__(self, row):
-        return self.preprocess(Image.open(self.files[row]))
 
 
 @torch.no_grad()

@@ -2,7 +2,21 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import torch
+from PIL import Image
+
 from pclip.report.photos import CREDITS, photograph
+
+
+class Pictures(torch.utils.data.Dataset):
+    def __init__(self, files, preprocess):
+        self.files, self.preprocess = files, preprocess
+
+    def __len__(self):
+        return len(self.files)
+
+    def __getitem__(self, row):
+        return self.preprocess(Image.open(self.files[row]))
 
 
 def write_photographs(folder, count, size):

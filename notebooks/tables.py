@@ -477,17 +477,17 @@ table(
 
 # %% jupyter={"source_hidden": true}
 art = one(pacs, method="PerceptionCLIP over the best other factor")
-page.check(
-    filled.empty,
-    art.value < 0 < art.high,
-    one(pacs, dataset="pacs-sketch", method="PerceptionCLIP", factor="art").low > 0,
-)
-
-# %% [markdown]
-# **We could not test this on the paper's sets.** On PACS's sketches `art` does help, but it is not the best factor
-# there, and it cannot be told from the one that is. A stand-in decides nothing about the paper's claim.
-
-# %% jupyter={"source_hidden": true}
+if len(filled):
+    page.say("The verdict below is on the shifted sets that you have added.")
+else:
+    page.say(
+        """
+        **We could not test this on the paper's sets.** On PACS's sketches `art` does help, but it is not the best
+        factor there, and it cannot be told from the one that is. A stand-in decides nothing about the paper's claim.
+        """,
+        art.value < 0 < art.high,
+        one(pacs, dataset="pacs-sketch", method="PerceptionCLIP", factor="art").low > 0,
+    )
 page.verdict("T2")
 
 # %% [markdown]

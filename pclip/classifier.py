@@ -18,16 +18,16 @@ from pclip.datasets.descriptions import for_classes, subclasses_of
 from pclip.datasets.imagenet import imagenet_templates
 from pclip.datasets.vocabularies import Factors, resolve_factors
 from pclip.encode.clip import Clip
-from pclip.encode.files import Images, OnError, as_list, path_of
+from pclip.encode.files import Images, as_list, path_of
 from pclip.encode.pixels import check_crops
-from pclip.errors import PclipError, unknown
+from pclip.errors import OnError, PclipError, unknown
 from pclip.factors import SINGLE_TEMPLATE, Classes, as_template, class_names, compositions, prompt, repeated
 from pclip.knowledge import Intervention
 from pclip.predictions import COLUMNS, Layout, Posterior
 from pclip.progress import progress
 from pclip.prompts import Prompts
 
-Method = Literal["two-step", "one-step", "additive"]
+Variant = Literal["two-step", "one-step", "additive"]
 Blocks = Iterator[tuple[slice, Posterior, Tensor]]
 
 OPTIONS = ("method", "temperature", "top_k", "generic", "ignore", "crops", "balance")  # these need no new class prompts
@@ -73,7 +73,7 @@ class Classifier:
         factors: Factors = None,
         *,
         templates: str | Iterable[str] | None = None,
-        method: Method = "two-step",
+        method: Variant = "two-step",
         temperature: float = 1.0,
         top_k: int | None = None,
         generic: str | None = None,
@@ -211,7 +211,7 @@ class Classifier:
 
     def _set_options(
         self,
-        method: Method,
+        method: Variant,
         temperature: float,
         top_k: int | None,
         generic: str | None,
@@ -219,8 +219,8 @@ class Classifier:
         crops: int,
         balance: bool,
     ) -> None:
-        if method not in get_args(Method):
-            raise unknown("method", method, get_args(Method))
+        if method not in get_args(Variant):
+            raise unknown("method", method, get_args(Variant))
         if (method == "additive") != self._additive:
             raise PclipError("The additive method has prompts of its own, so make a new Classifier.")
         if self._additive and not self.factors:

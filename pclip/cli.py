@@ -110,11 +110,11 @@ def parser() -> argparse.ArgumentParser:
     command = _command(group, "book", teaching.book, "execute the chapters and build the site")
     command.add_argument("chapters", nargs="*", metavar="CHAPTER", help="the chapters to execute (default: all)")
     slow = command.add_mutually_exclusive_group()
-    slow.add_argument("--recompute", action="store_true", help="redo and replace recorded rows, which takes hours")
+    slow.add_argument("--recompute", action="store_true", help="redo and replace recorded rows, which may take a day")
     slow.add_argument(
         "--fill", dest="recompute", action="store_const", const="missing", help="compute only the rows with no record"
     )
-    full = _command(group, "full", teaching.full, "download the data sets, and run Table 6 on all of their images")
+    full = _command(group, "full", teaching.full, "download the data sets, and run Tables 6 and 9 on every image")
     full.add_argument("--plan", action="store_true", help="only say how much disk and time it needs")
     for each in command, full:
         each.add_argument(

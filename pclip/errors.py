@@ -1,6 +1,6 @@
 """The error that pclip raises for anything its user can put right."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from difflib import get_close_matches
 from textwrap import shorten
 
@@ -11,6 +11,31 @@ class PclipError(ValueError):
 
 class NotAtHand(PclipError):
     """A data set or an optional package that the user has not got. The message says how to get it."""
+
+
+class NoSuchFile(PclipError):
+    """The hub answered, and does not have the file."""
+
+
+class BadImage(PclipError):
+    """One image cannot be used, and the others may be fine."""
+
+    def __init__(self, source: object, reason: str) -> None:
+        super().__init__(source, reason)  # so that it can travel between processes
+        self.source, self.reason = source, reason
+
+    def __str__(self) -> str:
+        return f"The image {self.source} {self.reason}."
+
+
+class BadFolder(BadImage):
+    """A folder's images cannot be listed."""
+
+    def __str__(self) -> str:
+        return f"The folder {self.source} {self.reason}."
+
+
+OnError = Callable[[BadImage], object] | None
 
 
 class PclipWarning(UserWarning):

@@ -15,7 +15,7 @@ def show(table: Any, form: str, classes: Sequence[str] = ()) -> None:
     print(FORMATS[form](table), end="", flush=True)
     if classes:
         print(
-            f"{len(classes):,} classes: {', '.join(map(repr, classes[:12]))}{', ...' * (len(classes) > 12)}",
+            f"{len(classes):,} classes: {', '.join(map(repr, classes[:12]))}{', ...' if classes[12:] else ''}",
             file=sys.stderr,
         )
 
@@ -23,7 +23,8 @@ def show(table: Any, form: str, classes: Sequence[str] = ()) -> None:
 @contextmanager
 def collecting_bad_images() -> Iterator[list[Any]]:
     """A list for their errors. They are named at the end, where they will be seen, and the command then fails."""
-    from pclip.encode.files import BadFolder, prepare_pillow
+    from pclip.encode.files import prepare_pillow
+    from pclip.errors import BadFolder
     from pclip.report.output import printable
 
     prepare_pillow()

@@ -18,7 +18,8 @@ def full(args: argparse.Namespace) -> None:
     from pclip.study.records import MISSING
 
     site, chapter = book.site_folder(args.out), full_size.CHAPTER
-    changed = chapters.parameters([chapter], args.parameter)[chapter]
+    typed = [("images", str(full_size.EVERY_IMAGE)), *args.parameter]
+    changed = chapters.parameters([chapter], typed)[chapter]
     plan = full_size.plan(chapters.defaults(chapters.source(chapter)) | changed)
     print(plan, file=sys.stdout if args.plan else sys.stderr)
     if args.plan:

@@ -17,6 +17,7 @@ from otter.assign import main as otter_assign
 from pclip.course.archives import LIBRARY
 from pclip.course.assignment import Assignment, tag
 from pclip.report import origin
+from pclip.report.installing import KEEP_LOADED
 
 QUESTION = "# BEGIN QUESTION"
 FIRST_CELL = """# @title Run this cell first {{display-mode: "form"}}
@@ -96,9 +97,7 @@ def _first_cell(name: str, public: dict[str, str]) -> NotebookNode:
     repository = origin.repository()
     published = f"pclip[course] @ git+https://github.com/{repository}@{origin.commit() or 'HEAD'}" if repository else ""
     tests = pformat(public, width=120)
-    source = FIRST_CELL.format(
-        keep_loaded=origin.KEEP_LOADED, tag=name, library=LIBRARY, published=published, tests=tests
-    )
+    source = FIRST_CELL.format(keep_loaded=KEEP_LOADED, tag=name, library=LIBRARY, published=published, tests=tests)
     return new_code_cell(source, metadata={"jupyter": {"source_hidden": True}, "cellView": "form"})
 
 

@@ -54,7 +54,8 @@ def try_isolation(assignment: Assignment, isolation: Isolation) -> None:
     """A fault in the grader's own environment must not be taken for the students'."""
     with rerun(isolation, assignment.model, STARTING) as student:
         try:
-            error = student.run(assignment.setup, assignment.seed).error
+            trial = f"{assignment.setup}\nimport pclip\npclip.load({assignment.model!r}).encode_text('the weights')"
+            error = student.run(trial, assignment.seed).error
         except Stopped:
             error = "Its process died."
     if error:

@@ -55,6 +55,11 @@ def download(dataset: str) -> Path:
     return target
 
 
+def is_saved(url: str) -> bool:
+    """Whether an archive is in the folder of downloads."""
+    return (data_root() / "downloads" / url.rpartition("/")[2]).exists()
+
+
 def fetch(url: str, checksum: str | None, folder: Path) -> Path:
     """The checked archive. One of that name in `folder` is used if its checksum is right."""
     name = url.rpartition("/")[2]

@@ -12,8 +12,7 @@ import numpy as np
 from pclip.datasets.labels import Labels
 from pclip.datasets.sheets import NoHeader, read_table
 from pclip.datasets.words import SYNSET, id_in, id_key, name_key, named_labels, words_of
-from pclip.encode.files import BadFolder, OnError
-from pclip.errors import PclipError, unknown
+from pclip.errors import BadFolder, OnError, PclipError, unknown
 from pclip.factors import Classes, class_names
 
 Rows = list[tuple[str, str, str]]

@@ -10,8 +10,7 @@ import numpy as np
 from pclip.datasets.labels import Labels
 from pclip.datasets.own import list_own
 from pclip.datasets.registry import DATASETS, Prompting, named
-from pclip.encode.files import OnError
-from pclip.errors import NotAtHand, PclipError, unknown
+from pclip.errors import NotAtHand, OnError, PclipError, unknown
 from pclip.paths import data_root
 
 OWN = "own"  # the split of a set that is named by its path

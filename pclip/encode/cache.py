@@ -10,12 +10,12 @@ import sqlite3
 import time
 import zlib
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import TypeVar
 
 from pclip.errors import PclipError
-from pclip.paths import cache_folder
+from pclip.paths import cache_folder, write_text
 
 T = TypeVar("T")
 
@@ -32,9 +32,11 @@ ELSEWHERE = "You can set PCLIP_CACHE to another folder."
 DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT)
 
 
-def configured_limit() -> int:
-    """The bound in bytes, from `PCLIP_CACHE_GB`."""
+def configured_limit(reserved: Path) -> int:
+    """The bound in bytes, from `PCLIP_CACHE_GB`, or else from the file that `Cache.reserve` wrote."""
     setting = os.environ.get("PCLIP_CACHE_GB") or DEFAULT_GIGABYTES
+    with suppress(OSError, ValueError):
+        setting = os.environ.get("PCLIP_CACHE_GB") or int(reserved.read_text())
     try:
         if 0 < float(setting) < math.inf:
             return int(float(setting) * 1e9)
@@ -67,7 +69,12 @@ class Cache:
 
     def __init__(self, folder: Path | None = None, limit: int | None = None) -> None:
         self.path = (folder or cache_folder()) / f"embeddings-v{VERSION}.sqlite"
-        self.limit = limit or configured_limit()
+        self._reserved = self.path.with_suffix(".gigabytes")
+        self.limit = limit or configured_limit(self._reserved)
+
+    def reserve(self, gigabytes: float) -> None:
+        """Add to the default bound until the cache is cleared, so that no other command drops a long job's work."""
+        write_text(self._reserved, [str(math.ceil(DEFAULT_GIGABYTES + gigabytes))])
 
     def get(self, keys: Sequence[bytes]) -> dict[bytes, bytes]:
         """The values that are present and undamaged."""
@@ -118,6 +125,8 @@ class Cache:
 
     def clear(self) -> None:
         """Drop every entry and give the space back. Other processes carry on, and other files are left alone."""
+        with suppress(OSError):
+            self._reserved.unlink()
         try:
             self._transact(lambda db: db.executescript("DELETE FROM entries; VACUUM;"))
         except PclipError:  # that needs room for a journal, which a full disk has not got

@@ -7,6 +7,7 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, cached_property
 from importlib.metadata import version
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,9 +19,9 @@ from pclip.datasets.transforms import Frame, Transform
 from pclip.encode import facts, files, hardware, loader, models, pixels, readable
 from pclip.encode.cache import Cache
 from pclip.encode.facts import Facts
-from pclip.encode.files import BadImage, Images, OnError, Source
+from pclip.encode.files import Images, Picture
 from pclip.encode.lookup import Batches, Job, embed
-from pclip.errors import PclipError
+from pclip.errors import BadImage, OnError, PclipError
 from pclip.inference import mean_embeddings
 from pclip.progress import forecast, progress
 
@@ -169,7 +170,7 @@ class Clip:
 
     def _encode_images(
         self,
-        sources: list[Source],
+        sources: list[Picture],
         preprocessing: str,
         transform: Transform | str | None,
         on_error: OnError,
@@ -179,7 +180,7 @@ class Clip:
         pixels.check_preprocessing(preprocessing)
         reasons = dict[bytes, str]()
 
-        def digest(source: Source) -> bytes:
+        def digest(source: Picture) -> bytes:
             try:
                 return files.content_digest(source)
             except BadImage as error:
@@ -252,7 +253,8 @@ class Clip:
 
     @cached_property
     def _subject(self) -> str:
-        return repr([self.id, _software()])
+        tokenizers = [_version(name) for name in ("transformers", "tokenizers") if find_spec(name)]
+        return repr([self.id, _software(), tokenizers])
 
     @cached_property
     def _identity(self) -> str:

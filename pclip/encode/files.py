@@ -4,7 +4,7 @@ import hashlib
 import io
 import os
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -16,7 +16,7 @@ import pillow_heif
 from PIL import Image
 
 from pclip.encode.viewing import UnknownDepth, as_viewed, from_array
-from pclip.errors import PclipError, cause
+from pclip.errors import BadImage, PclipError, cause
 
 MAX_PIXELS, MAX_BYTES, MAX_ASPECT = 250_000_000, 2_000_000_000, 500
 IN_MEMORY = "in memory"
@@ -33,8 +33,8 @@ class Held:
         return self.name or IN_MEMORY
 
 
-Source = str | os.PathLike[str] | Image.Image | Held
-Images = Source | np.ndarray | IO[bytes] | Iterable[Source | np.ndarray | IO[bytes]]
+Picture = str | os.PathLike[str] | Image.Image | Held
+Images = Picture | np.ndarray | IO[bytes] | Iterable[Picture | np.ndarray | IO[bytes]]
 """One image or several."""
 
 
@@ -52,32 +52,11 @@ def prepare_pillow() -> None:
     warnings.filterwarnings("ignore", module="PIL", category=UserWarning)
 
 
-class BadImage(PclipError):
-    """One image cannot be used, and the others may be fine."""
-
-    def __init__(self, source: object, reason: str) -> None:
-        super().__init__(source, reason)  # so that it can travel between processes
-        self.source, self.reason = source, reason
-
-    def __str__(self) -> str:
-        return f"The image {self.source} {self.reason}."
-
-
-class BadFolder(BadImage):
-    """A folder's images cannot be listed."""
-
-    def __str__(self) -> str:
-        return f"The folder {self.source} {self.reason}."
-
-
-OnError = Callable[[BadImage], object] | None
-
-
 def _is_pixels(value: object) -> bool:
     return isinstance(value, np.ndarray) and value.dtype.kind in "buif"
 
 
-def _source(image: Any) -> Source:
+def _source(image: Any) -> Picture:
     if _is_pixels(image):
         return from_array(image)
     if isinstance(image, str | os.PathLike | Image.Image | Held):
@@ -92,13 +71,13 @@ def _source(image: Any) -> Source:
     return Held(name if isinstance(name, str) else "", image.read())
 
 
-def as_list(images: Any) -> list[Source]:
+def as_list(images: Any) -> list[Picture]:
     """One image or several, as a list. An array with four axes is several."""
     is_one = images.ndim < 4 if _is_pixels(images) else isinstance(images, str) or hasattr(images, "read")
     return [_source(image) for image in ([images] if is_one or not isinstance(images, Iterable) else images)]
 
 
-def path_of(source: Source) -> str:
+def path_of(source: Picture) -> str:
     """Where an image came from, or nothing if it was made in memory."""
     if isinstance(source, Image.Image):
         return getattr(source, "filename", "")
@@ -117,7 +96,7 @@ def _opened(source: str | os.PathLike[str] | Held) -> Iterator[Any]:
         raise BadImage(source, f"cannot be read: {error.strerror or cause(error)}") from error
 
 
-def content_digest(source: Source) -> bytes:
+def content_digest(source: Picture) -> bytes:
     """Identifies an image by its content, whatever it is called and wherever it is."""
     if isinstance(source, Image.Image):
         image = decode(source)
@@ -137,7 +116,7 @@ def _within_limits(image: Image.Image, source: object) -> Image.Image:
 
 
 def decode(
-    source: Source, digest: bytes | None = None, enough: int | None = None, as_published: bool = False
+    source: Picture, digest: bytes | None = None, enough: int | None = None, as_published: bool = False
 ) -> Image.Image:
     """The picture. Given the `digest` that it is to be stored under, a file that has changed since is refused.
 

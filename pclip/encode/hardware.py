@@ -71,10 +71,3 @@ def float32_shortcuts() -> list[str | None]:
     """Whether the program has let torch round the inputs of float32 products, on the CPU and on CUDA."""
     backends = torch.backends.mkldnn, torch.backends.cuda
     return [getattr(getattr(backend, "matmul", None), "fp32_precision", None) for backend in backends]
-
-
-def describe() -> str:
-    """The default device and its precision, for a report."""
-    device = choose_device()
-    name = torch.cuda.get_device_name(device) if device.type == "cuda" else device.type.upper()
-    return f"{name}, {fastest_precision(device)} where a chapter does not ask for float32"

@@ -14,13 +14,9 @@ from open_clip.constants import HF_CONFIG_NAME, HF_SAFE_WEIGHTS_NAME, HF_WEIGHTS
 from open_clip.tokenizer import HFTokenizer
 
 from pclip.encode.models import FOLDER, REPOSITORY
-from pclip.errors import NotAtHand, PclipError, cause
+from pclip.errors import NoSuchFile, NotAtHand, PclipError, cause
 
 TOKENIZER_FILES = ("tokenizer_config.json", "special_tokens_map.json", "tokenizer.json")
-
-
-class NoSuchFile(PclipError):
-    """The hub answered, and does not have the file."""
 
 
 @contextmanager

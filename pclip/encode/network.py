@@ -51,6 +51,7 @@ class Network:
         except Exception as error:  # open_clip, torch, safetensors and transformers each have their own kinds
             raise PclipError(f"Cannot load {model_id}: {cause(error)}") from error
 
+    @torch.inference_mode(False)  # the first use may come within that mode, and later ones outside it
     def _create(self, model_id: ModelId, device: torch.device) -> None:
         name, pretrained, tag = model_id.name, model_id.pretrained, model_id.like or model_id.pretrained
         architecture, published = architecture_for(name, tag), tags_of(name).get(tag or "", {})
@@ -77,9 +78,10 @@ class Network:
     @contextmanager
     def reading(self) -> Iterator[None]:
         """For work that reads weights once. Mapping the checkpoint afresh then gives back the memory that they took."""
-        yield
+        with torch.inference_mode(False), torch.no_grad():
+            yield
         if self.is_mapped and self.model.logit_scale.is_cpu and self.stamp == stamp_of(self.checkpoint):
-            with MappedWeights():
+            with torch.inference_mode(False), MappedWeights():
                 open_clip.load_checkpoint(self.model, self.checkpoint)
 
     @cached_property

@@ -70,6 +70,9 @@ class StockTextTower:
     def __call__(self, texts: Sequence[str]) -> Batches:
         for text in texts:
             check_text(self.tokenizer, text)
+        return self._batches(texts)  # apart, so that a forecast times the tower alone
+
+    def _batches(self, texts: Sequence[str]) -> Batches:
         for start in range(0, len(texts), self.BATCH):
             tokens = self.tokenizer(list(texts[start : start + self.BATCH])).to(self.device)
             yield range(start, start + len(tokens)), self._features(tokens)

@@ -26,7 +26,7 @@ from pclip.report.tables import grid
 from pclip.study.records import Recompute
 
 MARKER = ".pclip-site"  # marks a folder as one that a build may write over
-NOT_RUN = ":::{{warning}}\nThis chapter has not been run. Run `pclip book {}`.\n:::"
+WARNING_IF_UNRUN = ":::{{warning}}\nThis chapter has not been run. Run `pclip book {}`.\n:::"
 
 Runs = dict[str, dict[str, Any] | None]  # what each chapter's last run left, if it has had one
 
@@ -91,7 +91,7 @@ def render(executed: dict[str, nbformat.NotebookNode], repository: str | None, s
         if name in summaries:
             under_title = notice
         else:
-            under_title = notebooks.buttons(name, repository, commit) if runs[name] else NOT_RUN.format(name)
+            under_title = notebooks.buttons(name, repository, commit) if runs[name] else WARNING_IF_UNRUN.format(name)
         nbformat.write(notebooks.for_reading(notebook, under_title), stage / f"{name}.ipynb")
 
     print("Rendering the site.", file=sys.stderr)

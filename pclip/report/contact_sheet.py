@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from pclip.classifier import Classifier
-from pclip.encode.files import BadImage
+from pclip.errors import BadImage
 from pclip.report import standalone
 
 NO_LABEL = "Under the least similarity"
@@ -20,7 +20,8 @@ def _body(table: pd.DataFrame, classifier: Classifier) -> Iterator[str]:
     yield "<p>Each class has its surest images first. A probability is only among the classes that were offered.</p>\n"
     yield "<nav>" + "".join(f'<a href="#class-{i}">{title}</a>' for i, title in enumerate(titles)) + "</nav>\n"
     if unused := [name for name in classifier.classes if name not in found]:
-        yield f"<p>No image was given these labels: {escape(', '.join(unused[:50]))}{', ...' * (len(unused) > 50)}.</p>"
+        more = ", ..." if len(unused) > 50 else ""
+        yield f"<p>No image was given these labels: {escape(', '.join(unused[:50]))}{more}.</p>"
     for i, label in enumerate(labels):
         yield f'<h2 id="class-{i}">{titles[i]}</h2><section>\n'
         for row in found[label].to_dict("records"):

@@ -16,7 +16,7 @@ from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from nbformat import NotebookNode
 
-from pclip.errors import NotAtHand, PclipError
+from pclip.errors import BadFolder, BadImage, NoSuchFile, NotAtHand, PclipError
 from pclip.machine import cores
 from pclip.report import chapters, origin
 from pclip.report.chapters import Value
@@ -57,7 +57,7 @@ def execute(
         )
     except papermill.PapermillExecutionError as error:
         trace = re.sub(r"\x1b\[[0-9;]*m", "", "\n".join(error.traceback))
-        ours = error.ename in (PclipError.__name__, NotAtHand.__name__, "BadImage")
+        ours = error.ename in {kind.__name__ for kind in (PclipError, NotAtHand, NoSuchFile, BadImage, BadFolder)}
         raise PclipError(error.evalue if ours else f"{name} failed:\n{trace}") from error
     if changed:
         chapters.write_parameters_in(notebook, changed)

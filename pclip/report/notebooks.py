@@ -10,7 +10,8 @@ from markupsafe import Markup
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell
 
-from pclip.report import chapters, origin
+from pclip.report import chapters
+from pclip.report.installing import KEEP_LOADED
 from pclip.report.page import METADATA
 
 MARKDOWN = "text/markdown"
@@ -31,7 +32,7 @@ def for_download(notebook: NotebookNode, repository: str | None, commit: str) ->
     address = rf"[\1](https://{owner}.github.io/{project}/\2.html\4)"
     notebook = _relinked(notebook, lambda link: link.expand(address) if repository else link[1])
     if repository:
-        source = INSTALL.format(repository=repository, commit=commit or "HEAD", keep_loaded=origin.KEEP_LOADED)
+        source = INSTALL.format(repository=repository, commit=commit or "HEAD", keep_loaded=KEEP_LOADED)
         notebook.cells.insert(1, new_code_cell(source, metadata={"tags": ["install"]}))
     return notebook
 

@@ -13,9 +13,6 @@ from pclip.errors import PclipError
 from pclip.paths import PROJECT
 
 LIBRARIES = ("pclip", "torch", "torchvision", "open_clip_torch", "numpy", "scipy", "pandas", "pillow", "jupyter-book")
-# For a cell that installs pclip. Colab's kernel has imported these already, and upgrading one under it breaks it.
-KEEP_LOADED = """loaded = {"numpy": sys.modules.get("numpy"), "pillow": sys.modules.get("PIL")}
-    kept = " ".join(f"{name}=={module.__version__}" for name, module in loaded.items() if module)"""
 GITHUB = re.compile(r"(?:.*[/@]|^)github\.com[:/]([\w.-]+/[\w.-]+?)(?:\.git)?/?$")
 
 
@@ -53,7 +50,7 @@ def processor() -> str:
 
 def facts() -> dict[str, str]:
     """What someone would need to repeat a run."""
-    changed = ", with uncommitted changes" * bool(_git("status", "--porcelain"))
+    changed = ", with uncommitted changes" if _git("status", "--porcelain") else ""
     return {
         "Commit": f"{commit()[:12]}{changed}" if commit() else "unknown",
         "Machine": f"{platform.system()} on {processor()}, {os.cpu_count()} cores",

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from pclip.encode.files import BadImage
+from pclip.errors import BadImage
 from pclip.report import standalone
 from pclip.study.mistakes import Mistakes
 
@@ -62,7 +62,7 @@ def _mistaken(mistakes: Mistakes) -> Iterator[str]:
     wrong = images[images["rank"] > 1].sort_values("probability", ascending=False, kind="stable")
     yield f"<h2>Mistaken images <small>{len(wrong):,}</small></h2>"
     if len(wrong):
-        yield f"<p>The surest mistakes come first{f', and {MOST_IMAGES} are shown' * (len(wrong) > MOST_IMAGES)}."
+        yield f"<p>The surest mistakes come first{f', and {MOST_IMAGES} are shown' if len(wrong) > MOST_IMAGES else ''}."
         yield "</p>" if folder else " The bundle holds no pictures, so give --source images to see them.</p>"
     yield "<section>\n"
     for row in wrong.head(MOST_IMAGES).itertuples():

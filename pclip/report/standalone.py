@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 from pathlib import Path
 
-from pclip.encode.files import BadImage, decode
-from pclip.errors import PclipError
+from pclip.encode.files import decode
+from pclip.errors import BadImage, PclipError
 from pclip.paths import write_text
 
 SIDE = 240
@@ -72,4 +72,4 @@ def write(path: Path, title: str, settings: Mapping[str, str], bad: Sequence[Bad
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

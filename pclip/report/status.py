@@ -13,8 +13,8 @@ QUIET_IN_A_LOG = 300  # seconds
 
 class Status:
     def __init__(self) -> None:
-        wait = 0.2 if sys.stderr.isatty() else QUIET_IN_A_LOG
-        self._line = tqdm(bar_format="{elapsed} {desc}", leave=False, delay=wait, mininterval=wait, miniters=0)
+        self._line = tqdm(bar_format="{elapsed} {desc}", leave=False, disable=not sys.stderr.isatty())
+        self._said_at = time.monotonic()
         self._running: dict[str, str] = {}
 
     def close(self) -> None:
@@ -33,17 +33,18 @@ class Status:
 
     def show(self, name: str, doing: str) -> None:
         self._running[name] = f"{name} ({doing})" if doing else name
+        if self._line.disable and time.monotonic() - self._said_at > QUIET_IN_A_LOG:
+            self.say(f"Still running {self._running[name]}")
         self._redraw()
 
     def say(self, line: str) -> None:
-        if sys.stderr.isatty():
-            self._line.clear()
+        self._line.clear()
         print(line, file=sys.stderr)
+        self._said_at = time.monotonic()
         self._redraw()
 
     def _redraw(self) -> None:
-        self._line.set_description_str(", ".join(self._running.copy().values()), refresh=False)
-        self._line.update(0)
+        self._line.set_description_str(", ".join(self._running.copy().values()))
 
 
 class Stream:

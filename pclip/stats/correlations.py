@@ -5,7 +5,6 @@ from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.stats import rankdata
 
 from pclip.stats.estimates import RESAMPLES, Estimate, as_values, generator, percentiles, resampled_shares
 from pclip.stats.shares import accuracy
@@ -54,6 +53,8 @@ def _correlations(x: ArrayLike, y: ArrayLike, ranks: bool, given: ArrayLike | No
 
 def permutation_p(x: ArrayLike, y: ArrayLike, ranks: bool = False, seed: int = 0) -> Estimate:
     """How often shuffling gives a correlation as far from zero. The interval is for the finite number of shuffles."""
+    from scipy.stats import rankdata  # which takes half a second to import
+
     first, second = (rankdata(side) if ranks else np.asarray(side, float) for side in (x, y))
     products = np.abs(second[_shuffles(len(second), seed)] @ (first - first.mean()))
     value, low, high, _ = accuracy(products >= products[0] * (1 - 1e-9))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.stats import t
+from scipy.special import stdtrit
 
 from pclip.errors import PclipError
 
@@ -62,7 +62,7 @@ def generator(seed: int, *stream: int) -> np.random.Generator:
 @lru_cache(maxsize=64)
 def student_noise(freedom: int, seed: int, stream: int) -> np.ndarray:
     """Evenly spaced quantiles of Student's t, shuffled, so that one source of noise alone gives the exact interval."""
-    return generator(seed, stream).permutation(t.ppf(np.linspace(0, 1, RESAMPLES + 1).clip(1e-9, 1 - 1e-9), freedom))
+    return generator(seed, stream).permutation(stdtrit(freedom, np.linspace(0, 1, RESAMPLES + 1).clip(1e-9, 1 - 1e-9)))
 
 
 def draw_noise(by_draw: np.ndarray, seed: int) -> np.ndarray:

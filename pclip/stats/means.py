@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.stats import norm, rankdata, t
+from scipy.special import ndtr, stdtrit
 
 from pclip.errors import PclipError
 from pclip.stats.estimates import (
@@ -79,7 +79,7 @@ def t_mean(values: ArrayLike) -> Estimate:
     sample = as_values(values)
     if sample.ndim > 1:
         raise PclipError("Give one value for each image. Draws are no larger sample: `mean` allows for that.")
-    centre, half = float(sample.mean()), float(t.ppf(0.975, sample.size - 1) * sample.std(ddof=1) / sample.size**0.5)
+    centre, half = float(sample.mean()), float(stdtrit(sample.size - 1, 0.975) * sample.std(ddof=1) / sample.size**0.5)
     return Estimate(centre, centre - half, centre + half, sample.size)
 
 
@@ -97,6 +97,8 @@ def roc_placements(scores: ArrayLike, positive: ArrayLike) -> np.ndarray:
 
     Scores are [..., images]. The mean over either side is the ROC area, and the spread gives DeLong's interval.
     """
+    from scipy.stats import rankdata  # which takes half a second to import
+
     values, side = as_values(scores), np.asarray(positive, bool)
     placements = rankdata(values, axis=-1)
     for own in side, ~side:
@@ -122,7 +124,7 @@ def roc_influence(positive: ArrayLike, negative: ArrayLike) -> np.ndarray:
 
 def smoothed(margins: ArrayLike, width: float) -> np.ndarray:
     """Part marks, from 0 to 1, for how far the true class's log probability is above or below its best rival's."""
-    return norm.cdf(np.asarray(margins, float) / width)
+    return ndtr(np.asarray(margins, float) / width)
 
 
 def _shares(correct: ArrayLike) -> np.ndarray:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.stats import norm
+from scipy.special import ndtri
 
 from pclip.stats.estimates import Estimate, as_outcomes, check_paired
 
@@ -19,7 +19,7 @@ def accuracy(correct: ArrayLike) -> Estimate:
 
 def wilson(right: Any, total: Any, tail: Any = 0.025) -> np.ndarray:
     """The share and its two bounds, [3, ...]."""
-    z, share = norm.ppf(1 - tail), right / total
+    z, share = ndtri(1 - tail), right / total
     middle, half = right + z**2 / 2, z * np.sqrt(right * (1 - share) + z**2 / 4)
     low, high = (middle - half) / (total + z**2), (middle + half) / (total + z**2)
     return 100 * np.array([share, np.clip(low, 0, share), np.clip(high, share, 1)])
@@ -33,7 +33,7 @@ def paired_gain(correct: ArrayLike, baseline: ArrayLike, tail: float = 0.025) ->
     first, second = as_outcomes(correct), as_outcomes(baseline)
     check_paired(first, second)
     wins, losses = ((int(np.sum(side)) + 1) / (first.size + 2) for side in (first & ~second, second & ~first))
-    half = float(norm.isf(tail)) * ((wins + losses - (wins - losses) ** 2) / (first.size + 2)) ** 0.5
+    half = -float(ndtri(tail)) * ((wins + losses - (wins - losses) ** 2) / (first.size + 2)) ** 0.5
     low, high = max(-1, wins - losses - half), min(1, wins - losses + half)
     return Estimate(100 * float(first.mean() - second.mean()), 100 * low, 100 * high, first.size)
 
@@ -61,6 +61,6 @@ def lead(correct: ArrayLike, others: Sequence[ArrayLike]) -> Estimate:
 def images_needed(correct: ArrayLike, baseline: ArrayLike, gain: float) -> Estimate:
     """The sample that shows a true gain of this many points four times in five, if outcomes differ as often as here."""
     differ = accuracy(as_outcomes(correct) != as_outcomes(baseline))
-    scale = float(100 * ((norm.ppf(0.975) + norm.ppf(0.8)) / gain) ** 2)
+    scale = float(100 * ((ndtri(0.975) + ndtri(0.8)) / gain) ** 2)
     value, low, high = (scale * max(share, abs(gain)) for share in differ[:3])  # no gain without as many differences
     return Estimate(value, low, high, differ.n)

@@ -12,8 +12,7 @@ from pclip import textspace
 from pclip.classifier import Classifier
 from pclip.datasets.descriptions import Descriptions
 from pclip.encode.clip import Clip
-from pclip.encode.files import OnError
-from pclip.errors import PclipError
+from pclip.errors import OnError, PclipError
 from pclip.factors import Classes, class_names
 from pclip.study.class_scores import Space
 

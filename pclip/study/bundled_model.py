@@ -99,7 +99,7 @@ class BundledModel(Clip):
 
 @contextmanager
 def bundling() -> Iterator[None]:
-    """Models that are made within this encode every prompt afresh. At its end, what they were asked is bundled."""
+    """Models that are made within this pass over the bundle. At its end, what they were asked is bundled."""
     models: dict[ModelId, tuple[Clip, Embeddings]] = {}
     before = COLLECTING.set(models)
     try:

@@ -14,16 +14,22 @@ from pclip.datasets.splits import OWN, dataset_and_split, open_split, sample_row
 from pclip.datasets.transforms import Transform
 from pclip.encode import bundle, cluster
 from pclip.encode.clip import Clip, load
-from pclip.encode.files import OnError, content_digest
+from pclip.encode.files import content_digest
 from pclip.encode.models import ModelId
-from pclip.errors import PclipError
+from pclip.errors import OnError, PclipError
 from pclip.progress import progress
 from pclip.study.bundled_model import BundledModel
 
 
-@lru_cache(maxsize=2)
 def model(name: str, precision: str | None = None, device: str | None = None) -> Clip:
-    """The model that a `ModelId` names, as text. The last two stay loaded."""
+    """The model that a `ModelId` names, as text. The last two stay loaded, unless their files are the user's own."""
+    if ModelId.parse(name).is_local:  # which may have been trained since
+        return load(name, precision=precision, device=device)
+    return _downloaded(name, precision, device)
+
+
+@lru_cache(maxsize=2)
+def _downloaded(name: str, precision: str | None, device: str | None) -> Clip:
     if precision == "float32" and device is None:
         return BundledModel(name)
     return load(name, precision=precision, device=device)

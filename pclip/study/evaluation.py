@@ -10,12 +10,11 @@ import numpy as np
 import pandas as pd
 
 from pclip import controls
-from pclip.classifier import Classifier, Method
+from pclip.classifier import Classifier, Variant
 from pclip.datasets.imagenet import imagenet_templates
 from pclip.datasets.splits import OWN, dataset_and_split
-from pclip.encode.files import OnError
 from pclip.encode.models import ModelId
-from pclip.errors import PclipError
+from pclip.errors import OnError, PclipError
 from pclip.factors import Classes, Factor
 from pclip.paths import data_root
 from pclip.study import embeddings
@@ -69,7 +68,7 @@ def assess(
     classes: Classes = (),
     columns: Sequence[str] = (),
     template: str | None = None,
-    method: Method = "two-step",
+    method: Variant = "two-step",
     temperature: float = 1.0,
     draws: int = controls.DRAWS,
     refinements: Mapping[str, Any] | None = None,

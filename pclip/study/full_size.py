@@ -1,7 +1,5 @@
 """The study at full size: what it will cost, and then downloading and encoding every set that has an address."""
 
-import math
-import os
 import shutil
 import sys
 import time
@@ -15,12 +13,12 @@ import torch
 
 from pclip import paths
 from pclip.classifier import Classifier
-from pclip.datasets.downloads import download
+from pclip.datasets.downloads import download, is_saved
 from pclip.datasets.imagenet import imagenet_classes, imagenet_templates
 from pclip.datasets.names import split_names
 from pclip.datasets.registry import DATASETS
 from pclip.datasets.vocabularies import read_vocabulary
-from pclip.encode.cache import DEFAULT_GIGABYTES
+from pclip.encode.cache import Cache
 from pclip.encode.clip import load
 from pclip.errors import PclipError
 from pclip.factors import prompts_a_class
@@ -31,6 +29,7 @@ from pclip.study.loading import is_bundled, load_data
 CHAPTER = "tables"
 COLUMNS = {"imagenet": 1000, "imagenetv2": 1000, "imagenet-r": 200, "imagenet-a": 200, "imagenet-sketch": 1000}
 """The sets of Table 6, with their numbers of classes."""
+EVERY_IMAGE = max(entry.evaluated for entry in DATASETS.values())
 CACHED_BYTES = 2.5  # for each dimension of an embedding, with the index
 
 
@@ -38,15 +37,17 @@ CACHED_BYTES = 2.5  # for each dimension of an embedding, with the index
 class Plan:
     model: str
     sets: list[str]
-    downloads: float  # gigabytes, as are the next
+    images: int  # of each set, at most
+    downloads: float  # gigabytes, as are the next two
+    disk: float
     cache: float
     hours: float
 
     def __str__(self) -> str:
         return (
             f"The full study uses {len(self.sets)} data sets: {', '.join(self.sets)}.\n"
-            f"It has about {self.downloads:.1f} GB left to download, which takes {2 * self.downloads:.1f} GB in "
-            f"{paths.data_root()} once it is unpacked beside its archives.\n"
+            f"It has about {self.downloads:.1f} GB left to download, which takes {self.disk:.1f} GB in "
+            f"{paths.data_root()} once everything is unpacked beside its archives.\n"
             f"The cache in {paths.cache_folder()} grows by up to {self.cache:.1f} GB.\n"
             f"From the start, computing takes about {self.hours:.1f} hours here. A run that is stopped resumes."
         )
@@ -55,6 +56,7 @@ class Plan:
 def plan(parameters: Mapping[str, Any]) -> Plan:
     """For the chapter's parameters. The time is scaled up from a few seconds' work on this machine."""
     sets = {name: entry for name, entry in DATASETS.items() if entry.source.archives}
+    sizes = {name: min(entry.evaluated, parameters["images"]) for name, entry in sets.items()}
     factors = read_vocabulary(parameters["vocabulary"], split_names(parameters["factors"])).values()
     singles = prompts_a_class([""], *([factor] for factor in factors))
     prompts, scores = 0, 0
@@ -62,8 +64,8 @@ def plan(parameters: Mapping[str, Any]) -> Plan:
         best = published.best_first(factors, name)[:4]
         each = len(imagenet_templates()) + prompts_a_class([""], *(best[:n] for n in range(2, len(best) + 1)))
         each += singles * (1 + 2 * parameters["draws"] * (name == "imagenet"))
-        prompts, scores = prompts + classes * each, scores + classes * each * sets[name].evaluated
-    images = sum(entry.evaluated for entry in sets.values())
+        prompts, scores = prompts + classes * each, scores + classes * each * sizes[name]
+    images = sum(sizes.values())
 
     clip = load(parameters["model"], precision="float32", cache=False)
     pictures = np.random.default_rng(0).integers(256, size=(9, 375, 500, 3), dtype=np.uint8)
@@ -73,9 +75,11 @@ def plan(parameters: Mapping[str, Any]) -> Plan:
     seconds = _timed(lambda: clip.encode_images(pictures[1:])) * images / len(pictures[1:])
     seconds += _timed(lambda: method.prompt_embeddings) * prompts / method.prompt_count
     seconds += _timed(lambda: method.infer(torch.ones(20_000, clip.width))) * scores / (20_000 * method.prompt_count)
-    downloads = sum(entry.source.gigabytes for entry in sets.values() if not entry.source.is_present())
+    absent = [entry.source for entry in sets.values() if not entry.source.is_present()]
+    downloads = sum(source.gigabytes for source in absent if not all(map(is_saved, source.archives)))
+    disk = downloads + sum(source.gigabytes for source in absent)
     cache = (prompts + images) * clip.width * CACHED_BYTES / 1e9
-    return Plan(parameters["model"], list(sets), downloads, cache, seconds / 3600)
+    return Plan(parameters["model"], list(sets), parameters["images"], downloads, disk, cache, seconds / 3600)
 
 
 def _timed(work: Callable[[], object]) -> float:
@@ -86,22 +90,20 @@ def _timed(work: Callable[[], object]) -> float:
 
 def prepare(plan: Plan) -> tuple[dict[str, str], list[str]]:
     """Get and encode each set. Returns the chapter's parameters, and the sets that failed, which stop no other."""
-    _check_room(paths.data_root(), 2 * plan.downloads)
-    if not os.environ.get("PCLIP_CACHE_GB"):  # or the prompts would push the images out of the cache
-        os.environ["PCLIP_CACHE_GB"] = str(math.ceil(DEFAULT_GIGABYTES + plan.cache))
+    _check_room(paths.data_root(), plan.disk)
+    Cache().reserve(plan.cache)  # or the prompts would push the images out
     copies, failed = [], []
     for name in plan.sets:
         try:
             download(name)
             for part in [f"{name}-{domain}" for domain in DATASETS[name].splits] if name == "pacs" else [name]:
-                print(_described(load_data(part, plan.model, source="images")), file=sys.stderr)
+                print(_described(load_data(part, plan.model, images=plan.images, source="images")), file=sys.stderr)
                 copies += [part] if name in COLUMNS or name == "pacs" else []
         except PclipError as error:
             print(f"{name}: {error}", file=sys.stderr)
             failed.append(name)
-    everything = str(max(entry.evaluated for entry in DATASETS.values()))
     source = "images" if "imagenet" in copies else "bundle"
-    return {"images": everything, "source": source, "copies": ", ".join(copies)}, failed
+    return {"images": str(plan.images), "source": source, "copies": ", ".join(copies)}, failed
 
 
 def _check_room(folder: Path, gigabytes: float) -> None:

@@ -1,5 +1,6 @@
 """`load_data`: from the bundle, or from the user's own images through the cache."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -15,10 +16,9 @@ from pclip.datasets.splits import OWN, check_columns, name_of, open_split, sampl
 from pclip.datasets.transforms import ALTERATIONS, Transform
 from pclip.encode import bundle
 from pclip.encode.clip import Clip, mean_of_views
-from pclip.encode.files import OnError
 from pclip.encode.models import ModelId
 from pclip.encode.pixels import CROPS, check_crops, check_preprocessing
-from pclip.errors import NotAtHand, PclipError, unknown
+from pclip.errors import NotAtHand, OnError, PclipError, unknown
 from pclip.factors import Classes
 from pclip.study import embeddings
 from pclip.study.data import Data
@@ -45,7 +45,8 @@ def load_data(
 
     Args:
         dataset: a name such as `waterbirds`, `waterbirds-val` or `pacs-sketch`, or a path.
-        model: a name as `pclip.load` takes it, for that model in float32, or a model that is already loaded.
+        model: a name as `pclip.load` takes it, for that model in float32 with any prompts that are bundled for it. Or a
+            model that is already loaded.
         images: take a fixed random sample of at most this many. Or give a number for each group that you want, and
             averages are then weighted back by the groups' full sizes.
         source: `bundle` for the embeddings that ship with pclip, or `images` to encode your own copy. By default the
@@ -69,7 +70,7 @@ def load_data(
         raise PclipError(f"{key.dataset} has classes of its own. Other classes are for a folder or a table.")
     check_columns(key.split, columns)
     views = [key, *(replace(key, preprocessing=view) for view in CROPS[1:crops])]
-    absent = [view for view in views if not view.path.exists()]
+    absent = [view for view in views if not os.path.exists(view.path)]  # noqa: PTH110, as this never raises
     if key.split != OWN and source == "bundle" and absent:
         raise _not_bundled(absent[0])
 
@@ -113,7 +114,7 @@ def load_data(
 
 def is_bundled(dataset: str, model: str | Clip, preprocessing: str = "clip", transform: str = "none") -> bool:
     """Whether `load_data` can do without the images."""
-    return embeddings.key_for(dataset, None, model, preprocessing, transform).path.exists()
+    return os.path.exists(embeddings.key_for(dataset, None, model, preprocessing, transform).path)  # noqa: PTH110
 
 
 def _clip(model: str | Clip) -> Clip:

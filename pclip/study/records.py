@@ -62,17 +62,23 @@ def find(name: str, settings: Settings) -> Record | None:
 
 
 def use(
-    name: str, settings: Settings, compute: Callable[[], tuple[Arrays, dict[str, Any]]], recompute: Recompute
+    name: str,
+    settings: Settings,
+    compute: Callable[[], tuple[Arrays, dict[str, Any]]],
+    recompute: Recompute,
+    older: Callable[[], Arrays | None] = lambda: None,
 ) -> tuple[Arrays | None, str]:
     """The arrays for these settings, if there are any, and their origin.
 
     `compute` returns arrays and their provenance. It runs on `recompute`, and what it gives replaces the record. If it
     needs images that the user has not got, the record stays. Standard error says when that happens, or they differ.
+    `older` looks among the records of an earlier format.
     """
     if isinstance(recompute, str) and recompute != MISSING:
         raise PclipError(f'recompute must be True, False or "{MISSING}", not {recompute!r}.')
     record, path = find(name, settings), path_for(name, settings)
-    if recompute and not (record and recompute == MISSING):
+    held = record.arrays if record else older()
+    if recompute and not (held and recompute == MISSING):
         before = COMPUTING.set(True)
         try:
             arrays, provenance = compute()
@@ -88,7 +94,7 @@ def use(
             return arrays, COMPUTED
         finally:
             COMPUTING.reset(before)
-    return (record.arrays, RECORDED) if record else (None, NOT_RUN)
+    return (held, RECORDED) if held else (None, NOT_RUN)
 
 
 def _difference(old: Arrays, new: Arrays) -> str:

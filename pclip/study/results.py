@@ -12,7 +12,6 @@ COLUMNS = ["claim", *KEYS, "value", "low", "high", "n", "published", "origin"]
 NUMBERS = {"n": "Int64"} | dict.fromkeys(["temperature", "value", "low", "high", "published"], "float64")
 COMPUTED, RECORDED, NOT_RUN = "computed", "recorded", "not run"
 STANDARD = "standard"  # the protocol that decides claims
-PLAIN = "plain CLIP"
 AVERAGE, MEAN = "average over factors", "mean of backbones"  # the factor and the model of a pooled row
 
 Row = namedtuple("Row", COLUMNS)  # type: ignore[misc]

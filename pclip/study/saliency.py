@@ -1,6 +1,7 @@
 """How much of a Grad-CAM map lies on the bird, in Waterbirds' images, when the prompts say different things."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,6 @@ from pclip.factors import SINGLE_TEMPLATE, Factor
 from pclip.progress import progress
 from pclip.study import embeddings, records, version_1
 from pclip.study.records import Arrays, Recompute
-from pclip.study.results import RECORDED
 
 IMAGES_A_GROUP = 100
 GROUNDS = ["on land", "on water"]
@@ -57,10 +57,8 @@ def on_the_bird(clip: Clip, suffixes: Suffixes, recompute: Recompute = False) ->
     tried = [[list(suffixes(a, b, i)) for a, b in (GROUNDS, GROUNDS[::-1])] for i in range(4 * IMAGES_A_GROUP)]
     settings = {"weights_sha256": clip.weights_digest, "precision": clip.text_precision, "template": SINGLE_TEMPLATE}
     settings |= {"images_a_group": str(IMAGES_A_GROUP), "suffixes_sha256": records.digest(tried)}
-    found, origin = records.use("saliency", settings, lambda: _compute(clip, tried), recompute)
-    if not found and (found := version_1.saliency(clip, IMAGES_A_GROUP, tried)):
-        origin = RECORDED
-    return found, origin
+    older = partial(version_1.saliency, clip, IMAGES_A_GROUP, tried)
+    return records.use("saliency", settings, lambda: _compute(clip, tried), recompute, older)
 
 
 def _compute(clip: Clip, tried: list[list[list[str]]]) -> tuple[Arrays, dict[str, Any]]:

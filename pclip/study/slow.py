@@ -19,7 +19,7 @@ from pclip.study.data import Data
 from pclip.study.loading import load_data
 from pclip.study.outcomes import Outcomes, check_fits, described, draws_of, score
 from pclip.study.records import Arrays, Recompute
-from pclip.study.results import COMPUTED, NOT_RUN, RECORDED
+from pclip.study.results import COMPUTED, NOT_RUN
 
 SLOW = 40_000  # prompts, which take a minute or more on two cores
 
@@ -43,9 +43,10 @@ def recorded(data: Data, method: Classifiers, recompute: Recompute = False, slow
         arrays = score(data, method).arrays()
         return {name: x.astype(np.float16) if x.dtype != bool else x for name, x in arrays.items()}, data.provenance
 
-    found, origin = records.use(data.name, settings, compute, recompute)
-    if not found and isinstance(method, Classifier) and (found := version_1.outcomes(data, method)):
-        origin = RECORDED
+    def older() -> Arrays | None:
+        return version_1.outcomes(data, method) if isinstance(method, Classifier) else None
+
+    found, origin = records.use(data.name, settings, compute, recompute, older)
     return described(data, method, found or {}, origin)
 
 

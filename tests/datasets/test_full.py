@@ -63,7 +63,6 @@ def command(server, load_tiny, tmp_path, monkeypatch):
     for folder in "pclip", "data":
         shutil.copytree(paths.PROJECT / folder, tmp_path / "project" / folder)
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "project"))
-    monkeypatch.setenv("PCLIP_CACHE_GB", "")
     monkeypatch.chdir(tmp_path)
     typed = {"model": f"local-dir:{model}", "factors": "illumination, orientation", "draws": "2"}
     return ["full", "--out", "site", *(word for pair in typed.items() for word in ("-p", *pair))]

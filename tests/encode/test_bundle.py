@@ -1,3 +1,5 @@
+import subprocess
+
 import numpy as np
 import pytest
 import torch
@@ -83,4 +85,7 @@ def test_bundled_rows_are_what_the_encoder_gives_today(b32, sample, dataset, spl
 
 
 def test_data_is_within_its_budget():
-    assert sum(path.stat().st_size for path in paths.DATA.rglob("*") if path.is_file()) < 120e6
+    """A reader's own records, as from `make full`, are no part of it."""
+    listed = subprocess.run(["git", "ls-files", "-z"], cwd=paths.DATA, capture_output=True, text=True).stdout
+    files = [paths.DATA / name for name in listed.split("\0")] if listed else paths.DATA.rglob("*")
+    assert 1e6 < sum(path.stat().st_size for path in files if path.is_file()) < 120e6

@@ -154,6 +154,16 @@ def test_clearing_frees_the_space_and_spares_other_files(cache):
     assert (cache.path.parent / "thesis.txt").read_text() == "mine"
 
 
+def test_room_that_is_reserved_lasts_until_the_cache_is_cleared(tmp_path, monkeypatch):
+    Cache(tmp_path).reserve(6.5)
+    assert Cache(tmp_path).limit == 12e9
+    monkeypatch.setenv("PCLIP_CACHE_GB", "1")
+    assert Cache(tmp_path).limit == 1e9
+    monkeypatch.delenv("PCLIP_CACHE_GB")
+    Cache(tmp_path).clear()
+    assert Cache(tmp_path).limit == 5e9
+
+
 def test_an_unusable_folder_or_bound_is_named(tmp_path, monkeypatch):
     (tmp_path / "file").touch()
     with pytest.raises(PclipError, match="set PCLIP_CACHE"):

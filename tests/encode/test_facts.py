@@ -47,6 +47,15 @@ def test_a_checkpoint_that_changes_is_noticed(publish, load_tiny):
     assert torch.equal(load().encode_text("a"), load_tiny("tiny-gelu", 2).encode_text("a"))
 
 
+def test_a_first_use_in_inference_mode_spoils_no_later_one(photos, tmp_path):
+    pclip.load("RN50", cache=Cache(tmp_path))
+    clip = pclip.load("RN50", cache=Cache(tmp_path))
+    with torch.inference_mode():
+        clip.encode_text("a cat")
+    assert clip.encode_images(photos[0]) @ clip.encode_text(["a cat", "a rocket"]).diff(dim=0).T < 0
+    assert not any(weight.is_inference() for weight in clip.model.state_dict().values())
+
+
 def test_a_repeated_classify_imports_nothing_that_runs_a_model(photos):
     code = "import sys; from pclip.cli import main; main(sys.argv[1:]); print(*sys.modules, file=sys.stderr)"
     command = [sys.executable, "-c", code, "classify", photos[0], "--classes", "cat,dog", "--factors", "background"]

@@ -7,7 +7,7 @@ import torch
 from PIL import Image, ImageOps
 
 from pclip.encode import files
-from pclip.encode.files import BadImage
+from pclip.errors import BadImage
 
 
 @pytest.fixture

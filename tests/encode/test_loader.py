@@ -10,7 +10,7 @@ import pytest
 import torch
 
 from pclip.encode import loader
-from pclip.encode.files import BadImage
+from pclip.errors import BadImage
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="workers are forked")
 

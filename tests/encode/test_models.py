@@ -90,6 +90,14 @@ def test_a_folder_brings_its_settings_and_transforms_follow_them(checkpoint, pho
     assert {Transform(name)(photo, Frame(336)).size for name in ("blur", "angle-30")} == {(336, 336)}
 
 
+def test_a_folder_that_was_trained_since_is_loaded_again(checkpoint, load_tiny):
+    config = {"model_cfg": open_clip.get_model_config("tiny-gelu")}
+    checkpoint.with_name("open_clip_config.json").write_text(json.dumps(config))
+    before = embeddings.model(f"local-dir:{checkpoint.parent}", "float32").weights_digest
+    save_file(load_tiny("tiny-gelu", seed=1).model.state_dict(), checkpoint)
+    assert embeddings.model(f"local-dir:{checkpoint.parent}", "float32").weights_digest != before
+
+
 def test_downloads_wait_for_transformers_and_fail_in_one_line(monkeypatch):
     def dropped(*_):
         raise RuntimeError("peer closed\nthe connection")
