@@ -41,6 +41,7 @@ recompute = False  # True redoes the recorded rows; "missing" adds those with no
 
 # %%
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -50,10 +51,12 @@ from pclip.datasets.descriptions import read_descriptions
 from pclip.datasets.registry import Prompting
 from pclip.report import figures
 from pclip.report.tables import table, vocabulary_table
+from pclip.study import records
 from pclip.study.class_scores import Space
 from pclip.study.comparison import measured
 from pclip.study.ranking import class_accuracy, correlate
-from pclip.study.results import AVERAGE, MEAN, select
+from pclip.study.results import AVERAGE, MEAN, one, select
+from pclip.study.slow import code_of
 
 
 def load(name, clip):
@@ -90,7 +93,7 @@ newer = objects.clip
 
 
 def run(data, method):
-    slow = 1_100 if data.clip is newer else 10_000  # prompts
+    slow = 300 if data.clip is newer else 10_000  # prompts
     return pclip.recorded(data, method, recompute, slow)
 
 
@@ -296,22 +299,28 @@ table(select(pooled, model=MEAN), "dataset", "method", caption="Means over the m
 
 
 # %%
-def class_scores(data, space, texts):
-    plain, named, nameless = (
-        space.plain,
-        space.described(texts),
-        space.described(texts, False),
-    )
-    scores = data.clip.logit_scale * data.embeddings @ plain.T
-    return {
+def from_descriptions(space, texts):
+    plain = space.plain
+    named, nameless = space.described(texts), space.described(texts, False)
+    scores = {
         "consistency, with the name": textspace.consistency(plain, named),
         "consistency, without the name": textspace.consistency(plain, nameless),
+        "audit, from descriptions": textspace.familiarity(plain, named, nameless),
+    }
+    return {name: np.asarray(each) for name, each in scores.items()}, {}
+
+
+def without_descriptions(data, plain):
+    scores = data.clip.logit_scale * data.embeddings @ plain.T
+    return {
         "distance to the nearest class": textspace.nearest_distance(plain),
         "audit, from names with --rank-all": textspace.recognition(plain, plain.split(1)),
-        "audit, from descriptions": textspace.familiarity(plain, named, nameless),
         "audit, from unlabelled images": textspace.expected_recall(scores),
     }
 
+
+# %% [markdown]
+# The descriptions are slow to encode for ImageNet and for SigLIP 2, so those scores come from records.
 
 # %%
 described = {
@@ -319,12 +328,24 @@ described = {
     older_objects: "imagenet-captions",
     load("cub", newer): "model-written",
 }
+
+
+def scores_from(data, space, texts):
+    compute = partial(from_descriptions, space, texts)
+    if data is domains[1]:
+        return compute()[0], "computed"
+    decisive = [code_of(from_descriptions), data.classes, space.generic, texts]
+    settings = {"weights": data.clip.weights_digest, "inputs": records.digest(decisive)}
+    return records.use("class-scores", settings, compute, recompute)
+
+
+# %%
 for data, name in described.items():
     space = Space(data.clip, data.classes, data.prompting.generic)
-    scores = class_scores(data, space, read_descriptions(name))
-    page.keep(
-        correlate(data, class_accuracy(data, space.plain), scores, ["spearman"], **where)
-    )
+    rank = partial(correlate, data, class_accuracy(data, space.plain), **where)
+    scores, origin = scores_from(data, space, read_descriptions(name))
+    page.keep(rank(scores or {}, ["spearman"], origin=origin))
+    page.keep(rank(without_descriptions(data, space.plain), ["spearman"]))
 ranks = select(page.rows, metric="spearman")
 table(
     ranks,

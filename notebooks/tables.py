@@ -80,7 +80,7 @@ def perception(data, factors):
 
 
 # %%
-def table_6(data, best, recompute=recompute):
+def table_6(data, best, recompute=recompute, slow=None):
     """Each method's outcomes. To add a method, add a line."""
     methods = {
         "plain CLIP": data.classifier(),
@@ -93,7 +93,7 @@ def table_6(data, best, recompute=recompute):
         found["PerceptionCLIP", name] for name in chosen
     )
     for count in range(2, len(best) + 1):
-        composed = pclip.recorded(data, perception(data, best[:count]), recompute)
+        composed = pclip.recorded(data, perception(data, best[:count]), recompute, slow)
         found["PerceptionCLIP", composed.factor] = composed
     return found
 
@@ -435,7 +435,7 @@ for name, column in columns.items():
     if name != data.name and (own or is_bundled(name, data.clip)):
         other = pclip.load_data(name, data.clip, images=images, source=own)
         order = published.best_first(chosen.values(), column)[:4]
-        found[other] = table_6(other, order, again)
+        found[other] = table_6(other, order, again, slow=1_500)  # prompts
         page.keep(pclip.compare(other, found[other], steps(order), table="6", seed=seed))
         if name in shifted:
             table_9(other, order, again)

@@ -62,7 +62,8 @@ def _mistaken(mistakes: Mistakes) -> Iterator[str]:
     wrong = images[images["rank"] > 1].sort_values("probability", ascending=False, kind="stable")
     yield f"<h2>Mistaken images <small>{len(wrong):,}</small></h2>"
     if len(wrong):
-        yield f"<p>The surest mistakes come first{f', and {MOST_IMAGES} are shown' if len(wrong) > MOST_IMAGES else ''}."
+        more = f", and {MOST_IMAGES} are shown" if len(wrong) > MOST_IMAGES else ""
+        yield f"<p>The surest mistakes come first{more}."
         yield "</p>" if folder else " The bundle holds no pictures, so give --source images to see them.</p>"
     yield "<section>\n"
     for row in wrong.head(MOST_IMAGES).itertuples():

@@ -67,8 +67,7 @@ def recorded_predictions(
         found, origin = (compute()[0], COMPUTED) if len(texts) < SLOW or recompute else (None, NOT_RUN)
     else:
         settings = {"weights_sha256": data.clip.weights_digest, "precision": data.clip.text_precision}
-        code = ast.unparse(ast.parse(dedent(inspect.getsource(rule))))  # which has no comments and one layout
-        settings |= {"rule": code, "texts_sha256": records.digest(texts)}
+        settings |= {"rule": code_of(rule), "texts_sha256": records.digest(texts)}
         found, origin = records.use(data.name, settings | _images(data), compute, recompute)
     if not found:
         return None, Outcomes(data.sample_digest(), origin=origin)
@@ -143,6 +142,11 @@ def settings_of(method: Classifiers, data: Data | None = None) -> dict[str, Any]
     for draw in draws_of(method):
         check_fits(data, draw)
     return settings | _images(data)
+
+
+def code_of(function: Callable[..., Any]) -> str:
+    """For a record's settings. It has no comments and one layout."""
+    return ast.unparse(ast.parse(dedent(inspect.getsource(function))))
 
 
 def _images(data: Data) -> dict[str, str]:
