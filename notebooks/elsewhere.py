@@ -55,7 +55,7 @@ from pclip.study import records
 from pclip.study.class_scores import Space
 from pclip.study.comparison import measured
 from pclip.study.ranking import class_accuracy, correlate
-from pclip.study.results import AVERAGE, MEAN, one, select
+from pclip.study.results import AVERAGE, MEAN, select
 from pclip.study.slow import code_of
 
 

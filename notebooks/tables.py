@@ -50,7 +50,7 @@ from pclip.study import published
 from pclip.study.comparison import measured
 from pclip.study.loading import is_bundled
 from pclip.study.results import AVERAGE, matches, one, select
-from pclip.study.slow import recorded_predictions
+from pclip.study.slow import recorded_predictions, recorded_rule
 
 data = pclip.load_data(dataset, model, images=images, source=source)
 chosen = read_vocabulary(vocabulary, split(factors))
@@ -75,12 +75,15 @@ elif factors:
 
 
 # %%
+slow = None if data.folder else 10_000  # prompts; larger methods have records
+
+
 def perception(data, factors):
     return data.classifier(factors, temperature=temperature)
 
 
 # %%
-def table_6(data, best, recompute=recompute, slow=None):
+def table_6(data, best, recompute=recompute, slow=slow):
     """Each method's outcomes. To add a method, add a line."""
     methods = {
         "plain CLIP": data.classifier(),
@@ -317,7 +320,7 @@ for some in best[:2], best[:3]:
     base = perception(data, some)
     sweep = {
         f"temperature {t}": pclip.recorded(
-            data, base.with_options(temperature=t), recompute
+            data, base.with_options(temperature=t), recompute, slow
         )
         for t in (1, 2, 3, 5, 10, 1000)
     }
@@ -350,9 +353,12 @@ variants = {
         templates=[text for each in texts for text in each]
     ),
 }
-methods = {"plain CLIP": outcomes["plain CLIP"], "PerceptionCLIP": full}
+methods = {"plain CLIP": outcomes["plain CLIP"]} | {
+    name: pclip.recorded(data, method, recompute, slow)
+    for name, method in ({"PerceptionCLIP": full} | variants).items()
+}
 against = [(name, "PerceptionCLIP") for name in variants]
-ways = page.keep(pclip.compare(data, methods | variants, against, table="6"))
+ways = page.keep(pclip.compare(data, methods, against, table="6"))
 table(select(ways, method=[f"{name} over PerceptionCLIP" for name in variants]))
 
 # %% jupyter={"source_hidden": true}
@@ -380,22 +386,25 @@ def summed(images, prompts, scale):
 
 templates, name = pclip.imagenet_templates(), "one-step on the 80 templates"
 texts = [t.replace("{class}", each) for each in data.classes for t in templates]
-by_sum, outcome = recorded_predictions(data, summed, texts, recompute)
+by_sum, outcome = recorded_rule(data, summed, texts, recompute)
 methods = {key: outcomes[key] for key in names} | {name: outcome}
 table(page.keep(pclip.compare(data, methods, [(name, "80 templates")], table="6")))
 
 
 # %%
-def predictions(classifier):
-    return classifier.infer(data.embeddings).predictions.numpy()
+def agreement_of(name, first, second, origin):
+    share = None if first is None or second is None else stats.accuracy(first == second)
+    return page.keep(measured(data, "agreement", {name: share}, table="6", origin=origin))
 
 
-same = predictions(one_step) == predictions(full.with_options(temperature=1.0))
-page.keep(measured(data, "agreement", {"one-step": stats.accuracy(same)}, table="6"))
-by_mean = predictions(data.classifier(templates=templates))
-share = None if by_sum is None else stats.accuracy(by_sum == by_mean)
-agreement = measured(data, "agreement", {name: share}, table="6", origin=outcome.origin)
-table(page.keep(agreement))
+two_step = full.with_options(temperature=1.0)
+(by_one, known), (by_two, _) = (
+    recorded_predictions(data, each, recompute, slow) for each in (one_step, two_step)
+)
+agreement_of("one-step", by_one, by_two, known.origin)
+by_mean = data.classifier(templates=templates).infer(data.embeddings).predictions
+agreement = agreement_of(name, by_sum, by_mean.numpy(), outcome.origin)
+table(agreement)
 
 # %% jupyter={"source_hidden": true}
 agrees = one(agreement, method=name)

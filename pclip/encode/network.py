@@ -19,6 +19,8 @@ from pclip.encode.facts import Facts, stamp_of
 from pclip.encode.models import CHECKED, PREPROCESSING, REPOSITORY, ModelId, architecture_for, tags_of
 from pclip.errors import PclipError, cause
 
+WEIGHTS_AT_ONCE = 64
+
 
 class MappedWeights(TorchFunctionMode):
     """Leaves new layers unfilled, and then points them at the checkpoint, which safetensors has mapped into memory.
@@ -92,10 +94,8 @@ class Network:
         pooling = [getattr(module, "pool_type", None) for module in model.modules()]
         text = [getattr(model, "text_pool_type", None), getattr(model, "attn_mask", None) is None]
         tokens = self.tokenizer(["A photo_of Été, 42!"]).tolist()
-        with self.reading():
-            digest = _digest(model.state_dict())
         return Facts(
-            weights_digest=digest,
+            weights_digest=self._digest(),
             architecture=repr([model, heads, pooling, text, tokens, config]),
             logit_scale=float(model.logit_scale.exp()),
             width=model.embed_dim,
@@ -106,11 +106,17 @@ class Network:
             stamp=self.stamp,
         )
 
+    def _digest(self) -> str:
+        """It reads a few weights at a time, so that both towers are never in memory together."""
 
-def _digest(weights: dict[str, Tensor]) -> str:
-    def digest(item: tuple[str, Tensor]) -> bytes:
-        name, tensor = item
-        return f"{name} {tuple(tensor.shape)}".encode() + hashlib.sha256(tensor.cpu().flatten().numpy().data).digest()
+        def digest(name: str) -> bytes:
+            tensor = weights[name].cpu()
+            return f"{name} {tuple(tensor.shape)}".encode() + hashlib.sha256(tensor.flatten().numpy().data).digest()
 
-    with ThreadPoolExecutor(torch.get_num_threads()) as pool:
-        return hashlib.sha256(b"".join(pool.map(digest, sorted(weights.items())))).hexdigest()
+        weights: dict[str, Tensor] = self.model.state_dict(keep_vars=True)
+        names, parts = sorted(weights), list[bytes]()
+        with ThreadPoolExecutor(torch.get_num_threads()) as pool:
+            for start in range(0, len(names), WEIGHTS_AT_ONCE):
+                with self.reading():
+                    parts += pool.map(digest, names[start : start + WEIGHTS_AT_ONCE])
+        return hashlib.sha256(b"".join(parts)).hexdigest()

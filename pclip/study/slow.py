@@ -18,7 +18,7 @@ from pclip.study import records, version_1
 from pclip.study.data import Data
 from pclip.study.loading import load_data
 from pclip.study.outcomes import Outcomes, check_fits, described, draws_of, score
-from pclip.study.records import Arrays, Recompute
+from pclip.study.records import Arrays, Recompute, Settings
 from pclip.study.results import COMPUTED, NOT_RUN
 
 SLOW = 40_000  # prompts, which take a minute or more on two cores
@@ -51,24 +51,46 @@ def recorded(data: Data, method: Classifiers, recompute: Recompute = False, slow
 
 
 def recorded_predictions(
+    data: Data, classifier: Classifier, recompute: Recompute = False, slow: int | None = None
+) -> tuple[np.ndarray | None, Outcomes]:
+    """As `recorded`, with each image's predicted class."""
+
+    def predict() -> Tensor:
+        return classifier.infer(data.embeddings).predictions
+
+    is_slow = classifier.prompt_count >= (slow or SLOW)
+    return _predictions(data, predict, lambda: {"predicting": settings_of(classifier, data)}, is_slow, recompute)
+
+
+def recorded_rule(
     data: Data, rule: Callable[[Tensor, Tensor, float], Tensor], texts: Sequence[str], recompute: Recompute = False
 ) -> tuple[np.ndarray | None, Outcomes]:
-    """As `recorded`, for a `rule` from the images' and the texts' embeddings and the logit scale to each image's class.
+    """The same for a `rule` from the images' and the texts' embeddings and the logit scale to each image's class.
 
     The record is found by the rule's code too, so the rule must depend on nothing of yours but its arguments.
     """
 
+    def predict() -> Tensor:
+        return rule(data.embeddings, data.clip.encode_text(texts), data.clip.logit_scale)
+
+    def settings() -> Settings:
+        model = {"weights_sha256": data.clip.weights_digest, "precision": data.clip.text_precision}
+        return model | {"rule": code_of(rule), "texts_sha256": records.digest(texts)} | _images(data)
+
+    return _predictions(data, predict, settings, len(texts) >= SLOW, recompute)
+
+
+def _predictions(
+    data: Data, predict: Callable[[], Tensor], settings: Callable[[], Settings], is_slow: bool, recompute: Recompute
+) -> tuple[np.ndarray | None, Outcomes]:
     def compute() -> tuple[Arrays, dict[str, Any]]:
-        classes = rule(data.embeddings, data.clip.encode_text(texts), data.clip.logit_scale)
-        return {"predictions": np.asarray(classes)}, data.provenance
+        return {"predictions": np.asarray(predict())}, data.provenance
 
     found: Arrays | None
-    if len(texts) < SLOW or dataset_and_split(data.name)[1] == OWN:
-        found, origin = (compute()[0], COMPUTED) if len(texts) < SLOW or recompute else (None, NOT_RUN)
+    if is_slow and dataset_and_split(data.name)[1] != OWN:
+        found, origin = records.use(data.name, settings(), compute, recompute)
     else:
-        settings = {"weights_sha256": data.clip.weights_digest, "precision": data.clip.text_precision}
-        settings |= {"rule": code_of(rule), "texts_sha256": records.digest(texts)}
-        found, origin = records.use(data.name, settings | _images(data), compute, recompute)
+        found, origin = (compute()[0], COMPUTED) if recompute or not is_slow else (None, NOT_RUN)
     if not found:
         return None, Outcomes(data.sample_digest(), origin=origin)
     return found["predictions"], Outcomes(data.sample_digest(), found["predictions"] == data.labels, origin=origin)

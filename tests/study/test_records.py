@@ -63,6 +63,16 @@ def test_filling_computes_only_the_records_that_a_changed_word_touches(toy_bundl
         pclip.recorded(data, data.classifier(), "no")
 
 
+def test_recorded_predictions_are_the_classifiers(toy_bundle):
+    data = pclip.load_data("imagenet", "ViT-B-16")
+    method = data.classifier(LIGHT)
+    assert slow.recorded_predictions(data, method)[0] is None
+    slow.recorded_predictions(data, method, "missing")
+    classes, found = slow.recorded_predictions(data, method)
+    assert (found.origin, classes.tolist()) == ("recorded", method.infer(data.embeddings).predictions.tolist())
+    assert pclip.recorded(data, method).origin == "not run"
+
+
 def test_a_rules_record_is_found_by_its_code_and_its_texts(toy_bundle):
     data = pclip.load_data("imagenet", "ViT-B-16")
     texts = [f"a photo of a {name}." for name in data.classes]
@@ -70,15 +80,15 @@ def test_a_rules_record_is_found_by_its_code_and_its_texts(toy_bundle):
     def rule(images, prompts, scale):
         return (images @ prompts.T).argmax(1)
 
-    slow.recorded_predictions(data, rule, texts, True)
-    found = slow.recorded_predictions(data, rule, texts)[1]
+    slow.recorded_rule(data, rule, texts, True)
+    found = slow.recorded_rule(data, rule, texts)[1]
     assert (found.origin, found.correct.tolist()) == ("recorded", pclip.score(data, data.classifier()).correct.tolist())
-    assert slow.recorded_predictions(data, rule, texts[::-1])[1].origin == "not run"
+    assert slow.recorded_rule(data, rule, texts[::-1])[1].origin == "not run"
 
     def rule(images, prompts, scale):
         return (images @ prompts.T).argmin(1)
 
-    assert slow.recorded_predictions(data, rule, texts)[1].origin == "not run"
+    assert slow.recorded_rule(data, rule, texts)[1].origin == "not run"
 
 
 def test_rounding_is_no_difference(own_data, capsys):
