@@ -256,10 +256,10 @@ class Classifier:
         embeddings = torch.as_tensor(embeddings).detach().to("cpu", torch.float32)
         if embeddings.shape[1:] != (self.clip.width,):
             raise PclipError(f"{self.clip.name} needs [images, {self.clip.width}], not {list(embeddings.shape)}.")
-        if not embeddings.sum().isfinite():
+        if not (lengths := embeddings.norm(dim=1)).isfinite().all():
             raise PclipError("The embeddings hold values that are not numbers.")
         if self._ignored_embeddings is None:
-            return F.normalize(embeddings, dim=-1)
+            return embeddings if ((lengths - 1).abs() < 1e-6).all() else F.normalize(embeddings, dim=-1)
         return refinements.without_differences(embeddings, self._ignored_embeddings)
 
     def _pooled(self, scores: Tensor) -> Tensor:
@@ -322,6 +322,8 @@ class Classifier:
                 by_factor[i] = by_factor[i] + weights[:, None]
             log_class, log_factors = refinements.log_additive(scores[..., 0], by_factor)
             return log_class, torch.cat(log_factors, 1)
+        if not self.factors:
+            return inference.log_class_given_context(scores)[..., 0], scores.new_zeros(len(scores), 1)
         if self._generic_embeddings is None:
             log_context = inference.log_context_with_y(scores, self.temperature)
         else:

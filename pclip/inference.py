@@ -22,7 +22,7 @@ def mean_embeddings(embeddings: Tensor, counts: Sequence[int]) -> Tensor:
 
 def clip_scores(images: Tensor, prompts: Tensor, logit_scale: float) -> Tensor:
     """CLIP(y, z; x) of Eqs. 3.1 and 4.1. [X, D] and [..., D] to [X, ...]."""
-    return torch.inner(images * logit_scale, prompts)
+    return torch.inner(images, prompts).mul_(logit_scale)
 
 
 def score_blocks(images: Tensor, prompts: Tensor, logit_scale: float) -> Iterator[tuple[slice, Tensor]]:
