@@ -1,6 +1,7 @@
 """The chapters' own cells, run in this process on a toy bundle, with parameters that leave gaps."""
 
 import ast
+import linecache
 import re
 
 import pytest
@@ -39,6 +40,7 @@ def execute(toy_bundle, tiny, monkeypatch):
                 break
             if cell.cell_type == "code":
                 tree = ast.parse(cell.source)
+                monkeypatch.setitem(linecache.cache, name, (0, None, cell.source.splitlines(True), name))  # as IPython
                 last = tree.body.pop().value if isinstance(tree.body[-1], ast.Expr) else ast.parse("None").body[0].value
                 exec(compile(tree, name, "exec"), names)
                 if isinstance(value := eval(compile(ast.Expression(last), name, "eval"), names), HTML | Markdown):
