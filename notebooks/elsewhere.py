@@ -93,7 +93,7 @@ newer = objects.clip
 
 
 def run(data, method):
-    slow = 300 if data.clip is newer else 10_000  # prompts
+    slow = 300 if data.clip is newer else 1_500  # prompts
     return pclip.recorded(data, method, recompute, slow)
 
 
@@ -221,6 +221,7 @@ def with_controls(data):
     if data.clip is not newer:
         changes["gibberish"] = lambda real: controls.gibberish(real, draws, seed)
     found = {name: average_factor(data, change) for name, change in changes.items()}
+    found = {name: each for name, each in found.items() if each.origin != "not run"}
     return {"plain CLIP": pclip.score(data, data.classifier())} | found
 
 
@@ -250,33 +251,27 @@ def lead(sets, rival, **columns):
 
 
 # %%
-rules = {"these sets": stats.over_these_sets, "such sets": stats.over_such_sets}
-for rival in "plain CLIP", *fakes:
-    ran = [data for data in tested if rival in tested[data]]
-    page.keep(*(lead([data], rival) for data in ran))
-    by_set = [
-        [data for data in ran if data.name == name]
-        for name in dict.fromkeys(d.name for d in ran)
-    ]
-    means = page.keep(*(lead(sets, rival, model=MEAN) for sets in by_set))
-    for name, rule in rules.items() if means["value"].notna().all() else ():
+def over_sets(means):
+    rules = {"these sets": stats.over_these_sets, "such sets": stats.over_such_sets}
+    for name, rule in rules.items():
         pooled = {(means["method"].iloc[0], AVERAGE): rule(list(means.itertuples()))}
-        origin = means["origin"].max()  # recorded, if any is
-        page.keep(
-            measured(
-                objects,
-                "gain",
-                pooled,
-                table="pooled",
-                dataset=name,
-                model=MEAN,
-                origin=origin,
-            )
-        )
+        columns = {"dataset": name, "model": MEAN, "origin": means["origin"].max()}
+        page.keep(measured(objects, "gain", pooled, table="pooled", **columns))
+
+
+# %%
+for rival in "plain CLIP", *fakes:
+    by_set = {}
+    for data, found in tested.items():
+        if {rival, "PerceptionCLIP"} <= found.keys():
+            page.keep(lead([data], rival))
+            by_set.setdefault(data.name, []).append(data)
+    if len(by_set) > 1:
+        over_sets(page.keep(*(lead(sets, rival, model=MEAN) for sets in by_set.values())))
 
 # %% tags=["hide-input"]
 pooled = select(page.rows, table="pooled")
-shown = pooled[(pooled["model"] != MEAN) | pooled["dataset"].isin(rules)]
+shown = pooled[(pooled["model"] != MEAN) | pooled["dataset"].str.endswith("sets")]
 for rival in "plain CLIP", "irrelevant words", "no inference":
     figures.forest(
         select(shown, method=f"PerceptionCLIP over {rival}"),

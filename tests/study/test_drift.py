@@ -11,10 +11,10 @@ from pclip import controls
 
 
 @pytest.mark.slow
-def test_the_three_factor_record():
+def test_the_two_factor_record():
     data = pclip.load_data("imagenet", "ViT-B-16")
-    method = data.classifier(["condition", "quality", "perspective"], temperature=5)
-    stored = pclip.recorded(data, method)
+    method = data.classifier(["condition", "quality"], temperature=5)
+    stored = pclip.recorded(data, method, slow=1)
     assert stored.origin == "recorded"
     now = pclip.score(data, method)
     assert np.mean(now.correct == stored.correct) >= 0.998  # another processor moves a few that lie on a boundary
