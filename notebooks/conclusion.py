@@ -123,6 +123,45 @@ page.check(
 # wrong](inference.py#is-the-guess-true-of-natural-images) even about land and water, and on average no better than
 # guessing about subtler things.
 #
+# ## Does it hold elsewhere?
+
+# %% jupyter={"source_hidden": true}
+everywhere = {"table": "pooled", "dataset": "these sets"}
+newer = {"model": "ViT-B-16-SigLIP2+webli", "method": "PerceptionCLIP"}
+further = {
+    f"Four sets: the average factor over {rival}": find(
+        method=f"PerceptionCLIP over {rival}", **everywhere
+    )
+    for rival in ("plain CLIP", "irrelevant words", "no inference")
+} | {
+    "SigLIP 2: gain in Waterbirds' ROC area from the long list": find(
+        factor="long list", metric="roc_area_gain", **newer
+    ),
+    "SigLIP 2: gain on satellite images": find(
+        table="long-5", dataset="eurosat", metric="gain", **newer
+    ),
+}
+helps, meaning, stepwise, newer_birds, newer_land = further.values()
+page.say(
+    """
+    **The same picture holds on more data.** We [pooled](elsewhere.py#what-do-all-the-sets-say-together) ImageNet
+    with satellite images, flowers and birds. There the average factor does gain a little, but irrelevant words gain as
+    much, and inference adds almost nothing. Satellite images are the exception. On those, the paper's words help CLIP
+    clearly more than irrelevant ones do, though still with little need of inference.
+
+    A newer model, SigLIP 2, leans on backgrounds too, and inferring them helps it as it helps CLIP. But the paper's
+    factors for satellite images make it worse. So test any vocabulary on the model that you will use.
+    """,
+    helps.low > 0,
+    meaning.low < 0 < meaning.high,
+    stepwise.high < 0.3,
+    newer_land.high < 0 < newer_birds.low,
+    helps=helps,
+    newer_land=newer_land,
+)
+show(further)
+
+# %% [markdown]
 # ## Can text predict which classes will be hard?
 
 # %% jupyter={"source_hidden": true}
@@ -216,7 +255,8 @@ page.say(
 # - We use a sample of ImageNet, and none of its four shifted sets. So we cannot tell whether more factors help, whether
 #   they beat the 80 templates, or whether a temperature helps.
 # - We use a sample of CelebA's test split, where the paper seems to use the training split.
-# - We do not test the other domains of the paper's long version, or any model newer than OpenAI's.
+# - We test three of the six other domains in the paper's long version, and one newer model. On ImageNet we have run
+#   that model with one template only.
 # - We added several analyses after seeing results, among them two of the three controls and the ROC area. [The
 #   reproduction notes](../book/notes.md) list them, and every other difference from the sources.
 #
@@ -232,7 +272,8 @@ page.finish(
     """
     **Believe the paper's gains, and half of its explanation.** Its main results reproduce. Context is the reason
     for them when a strong cue misleads CLIP, as backgrounds do on Waterbirds. On ordinary photographs we find no
-    sign that context matters, because irrelevant words help about as much. The post's score ranks bird species by
+    sign that context matters, because irrelevant words help about as much. A newer model shows the same pattern on
+    Waterbirds. The post's score ranks bird species by
     their accuracy, but a simpler score does as well, and that one fails on ImageNet.
     """,
     birds.low > 0,

@@ -55,7 +55,7 @@ from pclip.study import records
 from pclip.study.class_scores import Space
 from pclip.study.comparison import measured
 from pclip.study.ranking import class_accuracy, correlate
-from pclip.study.results import AVERAGE, MEAN, select
+from pclip.study.results import AVERAGE, MEAN, one, select
 from pclip.study.slow import code_of
 
 
@@ -118,8 +118,34 @@ def table_5(data):
 long = page.keep(*map(table_5, domains))
 table(long, "method", "dataset", "metric")
 
+
 # %% jupyter={"source_hidden": true}
-# ANSWER domains
+def found_for(data, method, metric="gain", **columns):
+    where = {"dataset": data.name, "model": str(data.clip.id), "metric": metric}
+    return one(page.rows, method=method, **where | columns)
+
+
+land, flower, bird = (found_for(data, "PerceptionCLIP", table="long-5") for data in domains)
+baselines = select(long, method=["plain CLIP", "general template"], metric="accuracy")
+page.say(
+    """
+    **Yes, on all three.** Factors gain {land:size} points on satellite images, {flower:size} on flowers and {bird:size}
+    on birds. The gain on flowers matches the paper's, and the one on satellite images is smaller than its
+    {land:paper}. But the same prompts do just as well with no inference, on every set. So the longer prompts earn
+    the gain, and step one does not.
+
+    Our baselines on satellite images and flowers agree with the paper's. Those on birds are far lower, and our birds
+    are cropped where the authors' are not.
+    """,
+    [row.low > 0 for row in (land, flower, bird)],
+    flower.low < flower.published < flower.high,
+    land.high < land.published,
+    select(long, method="PerceptionCLIP over no inference").eval("low < 0 < high"),
+    baselines.eval("(abs(value - published) < 1.5) == (dataset != 'cub')"),
+    land=land,
+    flower=flower,
+    bird=bird,
+)
 page.verdict("L1")
 
 # %% [markdown]
@@ -137,7 +163,12 @@ swept = select(page.rows, table="long-5-sweep", metric="gain")
 figures.forest(swept, "gain in accuracy over plain CLIP (points)", "method", "dataset")
 
 # %% jupyter={"source_hidden": true}
-# ANSWER sweep
+spread = swept.groupby("dataset")["value"].agg(np.ptp)
+page.check(spread < 1, swept["value"] > 0)
+
+# %% [markdown]
+# The temperature moves each gain by less than a point. At the highest temperature nothing is inferred, and the gains
+# are still there.
 
 # %% [markdown]
 # ## Does a stronger model still lean on the background?
@@ -165,7 +196,29 @@ table(select(cue, metric=metrics), under="factor")
 table(select(cue, metric=["worst_group_gain", "roc_area_gain"]), under="factor")
 
 # %% jupyter={"source_hidden": true}
-# ANSWER birds
+average, worst = (found_for(birds, "plain CLIP", metric) for metric in metrics[:2])
+separation = select(cue, metric="roc_area_gain")
+long_list = one(separation, method="PerceptionCLIP", factor="long list")
+short_list = one(
+    cue, method="PerceptionCLIP", factor="short list", metric="worst_group_gain"
+)
+page.say(
+    """
+    **Yes, and inferring the background still helps.** With one template, SigLIP 2 is right on {average}% of the images,
+    but on only {worst}% of its worst group. The long list of backgrounds raises the ROC area by {long_list:size}
+    points. For both lists, neither irrelevant words nor the same prompts without inference come close to that gain.
+
+    The worst group is again a poor guide. The short list separates the birds at least as well as the long one, yet it
+    does not raise the worst group at all.
+    """,
+    worst.high < average.low - 10,
+    select(separation, method=[f"PerceptionCLIP over {fake}" for fake in fakes]).low > 5,
+    one(separation, method="PerceptionCLIP", factor="short list").value > long_list.value,
+    short_list.value < 0,
+    average=average,
+    worst=worst,
+    long_list=long_list,
+)
 
 # %% [markdown]
 # ## Does the method still help a stronger model?
@@ -200,7 +253,32 @@ on_objects = page.keep(pclip.compare(objects, methods, **where))
 table(on_objects, ["method", "factor"])
 
 # %% jupyter={"source_hidden": true}
-# ANSWER newer
+newer_land, newer_flower = (
+    found_for(data, "PerceptionCLIP", table="long-5") for data in newer_domains
+)
+single = one(on_objects, method="plain CLIP", metric="accuracy")
+stated = one(on_objects, method="80 templates", metric="accuracy").published
+page.say(
+    """
+    **Not reliably.** On satellite images, the factors that helped CLIP *cost* SigLIP 2 {newer_land:size} points. On
+    flowers, where SigLIP 2 is far more accurate than CLIP to begin with, they change its accuracy by {newer_flower}.
+    The authors wrote these factors for CLIP, and a good wording for one model need not suit another.
+
+    On ImageNet, one template gives {single}%, and its interval holds the model's published accuracy of {stated}%.
+    """,
+    newer_land.high < 0,
+    newer_flower.high < flower.low,
+    single.low < stated < single.high,
+    newer_land=newer_land,
+    newer_flower=newer_flower,
+    single=single,
+    stated=stated,
+)
+if (on_objects["origin"] == "not run").any():
+    page.say("""
+        The other rows on ImageNet are in our plan, but **we have not run them**. They take over
+        100,000 prompts, which is a few hours on two cores. `pclip book elsewhere --fill` runs them.
+        """)
 
 # %% [markdown]
 # ## What do all the sets say together?
@@ -210,7 +288,8 @@ table(on_objects, ["method", "factor"])
 #
 # Twenty draws of a whole composition would take a million prompts for each set. So, as [on
 # ImageNet](tables.py#is-the-context-the-reason), we put these questions to the *average single factor*. To keep SigLIP
-# 2's prompts affordable, we give it no gibberish, and no irrelevant words on ImageNet.
+# 2's prompts affordable, we give it no gibberish, and no irrelevant words on ImageNet. A method that has not been run
+# on a set is left out.
 
 
 # %%
@@ -281,8 +360,48 @@ for rival in "plain CLIP", "irrelevant words", "no inference":
     )
 table(select(pooled, model=MEAN), "dataset", "method", caption="Means over the models.")
 
+
 # %% jupyter={"source_hidden": true}
-# ANSWER pooled
+def over(rival, dataset="these sets", model=MEAN):
+    return one(pooled, method=f"PerceptionCLIP over {rival}", dataset=dataset, model=model)
+
+
+helps, meaning, inferring = map(over, ["plain CLIP", "irrelevant words", "no inference"])
+before, after = (
+    over("irrelevant words", "eurosat", str(clip.id)) for clip in (domains[0].clip, newer)
+)
+page.say(
+    """
+    **Does a factor beat one template? Yes, slightly.** Over these sets, the average factor gains {helps:size} points.
+
+    **Does it beat irrelevant words? Not on average.** Its lead is {meaning}, and the interval is narrow. But this
+    average hides a real difference between models. On satellite images, CLIP does {before:size} points *better* with
+    the paper's words than with irrelevant ones, and SigLIP 2 does {after:size} points *worse*. On the three sets of
+    ordinary photographs, the difference is under half a point either way.
+
+    **Does inferring beat the same prompts without inference? Hardly.** The lead is {inferring}, and it is small on
+    every set and for both models. This is the firmest of the three answers.
+
+    Gibberish is the least stable control. It does better than the real factors on photographs, and far worse on
+    satellite images.
+    """,
+    0 < helps.low < helps.high < 1,
+    -0.3 < meaning.low < 0 < meaning.high < 0.3,
+    before.low > 1 > -1 > after.high,
+    select(pooled, method="PerceptionCLIP over irrelevant words")
+    .query("dataset != 'eurosat'")["value"]
+    .abs()
+    < 0.5,
+    select(pooled, method="PerceptionCLIP over no inference")["value"].abs() < 0.35,
+    select(pooled, method="PerceptionCLIP over gibberish", model=model).eval(
+        "(value > 0) == (dataset == 'eurosat')"
+    ),
+    helps=helps,
+    meaning=meaning,
+    inferring=inferring,
+    before=before,
+    after=after,
+)
 
 # %% [markdown]
 # ## Does the post's score work beyond birds?
@@ -351,7 +470,22 @@ table(
 )
 
 # %% jupyter={"source_hidden": true}
-# ANSWER ranks
+on_flowers, on_imagenet, on_birds = (
+    found_for(data, "consistency, with the name", "spearman") for data in described
+)
+page.say(
+    """
+    **Only weakly.** Consistency still ranks birds on the newer model, at {on_birds}. On flowers it reaches
+    {on_flowers}, and on ImageNet {on_imagenet}. No score from text is of much use on ImageNet. On every set, unlabelled
+    images tell you far more than any text does.
+    """,
+    on_birds.low > 0.3 > max(on_flowers.value, on_imagenet.value),
+    select(ranks, dataset="imagenet").query("~method.str.endswith('images')").high < 0.3,
+    select(ranks, method="audit, from unlabelled images")["value"] > 0.7,
+    on_birds=on_birds,
+    on_flowers=on_flowers,
+    on_imagenet=on_imagenet,
+)
 
 # %% [markdown]
 # ## What can names alone tell us?
@@ -385,4 +519,71 @@ table(
 )
 
 # %% jupyter={"source_hidden": true}
-# ANSWER neighbours
+sides = neighbours.pivot(index="dataset", columns="method")
+apart = sides["high"]["with a close neighbour"] < sides["low"]["without one"]
+page.check(
+    sides["value"]["with a close neighbour"] < sides["value"]["without one"],
+    apart == (apart.index == "cub"),
+)
+
+# %% [markdown]
+# **Only that a class with a close neighbour tends to be harder.** That is clear on birds. ImageNet points the same way,
+# but few of its classes have such a neighbour, so the intervals overlap. The flowers have too few to tell.
+#
+# ## Limits
+#
+# - Four sets are a small sample of all domains, so the intervals for *such sets* are rough.
+# - SigLIP 2 enters the pooled results only through satellite images and flowers, and its comparison with irrelevant
+#   words only through satellite images. It is one newer model, at one size.
+# - The random controls cover single factors. A whole composition might beat irrelevant words where its parts do not.
+# - SigLIP 2 was trained with a sigmoid loss, so a softmax over its scores is our use of it, and not its makers'.
+# - We do not know whether these test images were among either model's training data.
+#
+# ## Exercises
+#
+# **1. Which word does the work?** On satellite images, CLIP gains more from the real factors than from irrelevant
+# words. Put each value on every prompt, with nothing to infer. Does the gain need the *right* context for each image?
+
+# %% tags=["solution"]
+data = domains[0]
+words = [text for factor in data.vocabulary.values() for (text,) in factor.values.values()]
+fixed = {text: data.classifier({"told": [text]}) for text in words if text}
+page.say("""
+    If one fixed suffix gains as much as the whole method, then the method has found a
+    better template for the set, and need not know anything about each image.
+    """)
+table(select(pclip.compare(data, {"plain CLIP": data.classifier()} | fixed), metric="gain"))
+
+# %% [markdown]
+# **2. Leave one set out.** Pool the average factor's gain over plain CLIP again, without each set in turn. Does the
+# answer rest on any one of them?
+
+# %% tags=["solution"]
+means = select(pooled, method="PerceptionCLIP over plain CLIP", model=MEAN)
+each = [row for row in means.itertuples() if not row.dataset.endswith("sets")]
+without = {
+    f"without {left.dataset}": stats.over_these_sets(
+        [row for row in each if row is not left]
+    )
+    for left in (each if len(each) > 2 else [])
+}
+page.say("An answer that survives the loss of any one set is the more believable.")
+table(measured(objects, "gain", without))
+
+# %% jupyter={"source_hidden": true}
+page.finish(
+    """
+    **The gains carry over to other domains, but not reliably to a newer model.** Factors help CLIP on satellite
+    images, flowers and birds. Over four sets the average factor gains {helps:size} points, which is no more than
+    irrelevant words gain, and inferring the context adds almost nothing. SigLIP 2 still leans on misleading
+    backgrounds, and inferring them still helps it. But on satellite images, the factors that gain CLIP {land:size}
+    points cost SigLIP 2 {newer_land:size}.
+    """,
+    helps.low > 0,
+    meaning.low < 0,
+    inferring.high < 0.3,
+    newer_land.high < 0 < land.low,
+    helps=helps,
+    land=land,
+    newer_land=newer_land,
+)

@@ -13,6 +13,8 @@
 # says that it does better if it first infers the image's context, such as its background. We tested that.
 
 # %% jupyter={"source_hidden": true}
+from collections import defaultdict
+
 import pandas as pd
 
 from pclip.report import figures, verdicts
@@ -60,9 +62,12 @@ page.say(
 )
 
 # %% [markdown]
+# We also tried [satellite images, flowers, birds and a newer model](elsewhere.py). Over all those sets, the paper's
+# factors gain a little, irrelevant words gain as much, and inferring the context adds almost nothing.
+#
 # If you are new to CLIP, start with [the method](primer.py). If you want to know what to believe, go to [the
 # conclusion](conclusion.py). Every experiment is a notebook that you can [run and change](../book/running.md), with
-# OpenAI's weights and real photographs.
+# real weights and real photographs.
 #
 # ## Scoreboard
 #
@@ -91,6 +96,9 @@ lead = one(
     method="PerceptionCLIP over irrelevant words",
     metric="gain",
 )
+pooled = defaultdict(
+    float, select(page.rows, dataset="these sets")[["method", "value"]].values
+)
 page.finish(
     """
     **Context helps when the context misleads.** Inferring the background does help CLIP to tell birds apart on
@@ -99,4 +107,7 @@ page.finish(
     """,
     real.low > fork.high,
     lead.low < 0,
+    pooled["PerceptionCLIP over plain CLIP"] > 0,
+    abs(pooled["PerceptionCLIP over irrelevant words"]) < 0.2,
+    abs(pooled["PerceptionCLIP over no inference"]) < 0.2,
 )

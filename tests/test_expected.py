@@ -59,7 +59,7 @@ def test_the_readmes_findings_are_the_expected_ones(expected):
 def test_every_part_of_every_claim_has_a_row_unless_its_data_is_not_bundled(expected):
     for claim in claims().values():
         assert len(claim.evidence(expected)) == (0 if claim.id == "T2" else len(claim.parts)), claim.id
-    assert set(expected["claim"]) == {"", *claims()} - {"T2", "L1"}
+    assert set(expected["claim"]) == {"", *claims()} - {"T2"}
 
 
 def test_every_published_figure_has_a_row(expected, published_cells):
@@ -67,9 +67,11 @@ def test_every_published_figure_has_a_row(expected, published_cells):
         assert published_cells(table) <= published_cells(table, expected)
 
 
-def test_only_the_shifted_sets_are_not_run_and_every_measurement_has_its_interval(expected):
+def test_only_the_shifted_sets_and_siglips_largest_rows_are_not_run_and_every_measurement_has_its_interval(expected):
     absent = expected["origin"] == results.NOT_RUN
-    assert set(expected["dataset"][absent]) == {"imagenetv2", "imagenet-r", "imagenet-a", "imagenet-sketch"}
+    newer = expected["model"].str.contains("SigLIP")
+    assert set(expected["dataset"][absent & ~newer]) == {"imagenetv2", "imagenet-r", "imagenet-a", "imagenet-sketch"}
+    assert set(expected["dataset"][absent & newer]) <= {"imagenet"}
     assert expected[~absent].eval("low - 1e-3 <= value <= high + 1e-3 and n > 0").all()
     assert not expected.duplicated(KEYS).any()
 
