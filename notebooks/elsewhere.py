@@ -260,9 +260,9 @@ single = one(on_objects, method="plain CLIP", metric="accuracy")
 stated = one(on_objects, method="80 templates", metric="accuracy").published
 page.say(
     """
-    **Not reliably.** On satellite images, the factors that helped CLIP *cost* SigLIP 2 {newer_land:size} points. On
-    flowers, where SigLIP 2 is far more accurate than CLIP to begin with, they change its accuracy by {newer_flower}.
-    The authors wrote these factors for CLIP, and a good wording for one model need not suit another.
+    **Not reliably.** On satellite images, the factors that helped CLIP make SigLIP 2 *worse* by {newer_land:size}
+    points. On flowers, where SigLIP 2 is far more accurate than CLIP to begin with, they change its accuracy by
+    {newer_flower}. The authors wrote these factors for CLIP, and a good wording for one model need not suit another.
 
     On ImageNet, one template gives {single}%, and its interval holds the model's published accuracy of {stated}%.
     """,
@@ -374,10 +374,10 @@ page.say(
     """
     **Does a factor beat one template? Yes, slightly.** Over these sets, the average factor gains {helps:size} points.
 
-    **Does it beat irrelevant words? Not on average.** Its lead is {meaning}, and the interval is narrow. But this
-    average hides a real difference between models. On satellite images, CLIP does {before:size} points *better* with
-    the paper's words than with irrelevant ones, and SigLIP 2 does {after:size} points *worse*. On the three sets of
-    ordinary photographs, the difference is under half a point either way.
+    **Does it beat irrelevant words? Not on average.** Its lead is {meaning}, and for these sets the interval is narrow.
+    But this average hides a real difference between models. On satellite images, CLIP does {before:size} points
+    *better* with the paper's words than with irrelevant ones, and SigLIP 2 does {after:size} points *worse*. On the
+    three sets of ordinary photographs, the difference is under half a point either way.
 
     **Does inferring beat the same prompts without inference? Hardly.** The lead is {inferring}, and it is small on
     every set and for both models. This is the firmest of the three answers.
@@ -548,11 +548,15 @@ page.check(
 data = domains[0]
 words = [text for factor in data.vocabulary.values() for (text,) in factor.values.values()]
 fixed = {text: data.classifier({"told": [text]}) for text in words if text}
-page.say("""
-    If one fixed suffix gains as much as the whole method, then the method has found a
-    better template for the set, and need not know anything about each image.
-    """)
-table(select(pclip.compare(data, {"plain CLIP": data.classifier()} | fixed), metric="gain"))
+rows = pclip.compare(data, {"plain CLIP": data.classifier()} | fixed)
+page.say(
+    """
+    It does not. Some fixed suffixes gain as much as the whole method does. So the method
+    has found a better template for this set, and need not know anything about each image.
+    """,
+    select(rows, metric="gain")["value"].max() > land.value,
+)
+table(select(rows, metric="gain"))
 
 # %% [markdown]
 # **2. Leave one set out.** Pool the average factor's gain over plain CLIP again, without each set in turn. Does the
@@ -577,7 +581,7 @@ page.finish(
     images, flowers and birds. Over four sets the average factor gains {helps:size} points, which is no more than
     irrelevant words gain, and inferring the context adds almost nothing. SigLIP 2 still leans on misleading
     backgrounds, and inferring them still helps it. But on satellite images, the factors that gain CLIP {land:size}
-    points cost SigLIP 2 {newer_land:size}.
+    points make SigLIP 2 worse by {newer_land:size}.
     """,
     helps.low > 0,
     meaning.low < 0,
