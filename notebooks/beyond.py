@@ -644,8 +644,7 @@ page.finish(
     ignoring the scene raises PerceptionCLIP's worst group on Waterbirds from {theirs}% to {ours}%. A version without
     species does not carry over to faces. On ImageNet, model-written captions beat the 80 templates by {captions:size}
     points. We can also predict which bird species will be hard. A score from unlabelled images has a rank correlation
-    of {unlabelled} with their accuracy. One from text has {text}, which is no clear gain over a simple rival's
-    {margin}.
+    of {unlabelled} with their accuracy. One from text has {text}, which is no clear gain over a simple rival.
     """,
     ours.low > theirs.high,
     over_eighty[0].low > 0,
@@ -654,5 +653,4 @@ page.finish(
     captions=over_eighty[0],
     unlabelled=unlabelled,
     text=text,
-    margin=margin,
 )

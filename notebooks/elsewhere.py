@@ -231,12 +231,12 @@ newer_long = page.keep(*map(table_5, newer_domains))
 table(newer_long, "method", "dataset", "metric")
 
 # %% [markdown]
-# On ImageNet we run the 80 templates, and each of the paper's 11 factors alone.
+# For ImageNet, our plan has the 80 templates, and each of the paper's 11 factors alone.
 
 
 # %%
 def average_factor(data, change=lambda real: real):
-    """The mean over a set's factors, each taken alone, and perhaps changed into a control."""
+    """The mean over a set's single factors, or over a control of each."""
     return pclip.pool(run(data, change(perception(data, name))) for name in data.vocabulary)
 
 
@@ -532,7 +532,8 @@ page.check(
 #
 # ## Limits
 #
-# - Four sets are a small sample of all domains, so the intervals for *such sets* are rough.
+# - Four sets are a small sample of all domains, so the intervals for *such sets* are rough. They also leave out how
+#   much models differ, and on satellite images the two models' effects cancel.
 # - SigLIP 2 enters the pooled results only through satellite images and flowers, and its comparison with irrelevant
 #   words only through satellite images. It is one newer model, at one size.
 # - The random controls cover single factors. A whole composition might beat irrelevant words where its parts do not.

@@ -26,6 +26,9 @@ own_data = ""  # a folder of class folders, or a table; empty for Waterbirds
 factors = ""  # names or a TOML file; empty for the paper's choice
 
 # %%
+import sys
+from contextlib import redirect_stderr
+
 import pclip
 from pclip.cli import main
 from pclip.datasets.vocabularies import read_factors
@@ -103,7 +106,7 @@ page.check(
 # %%
 def run(arguments):
     """The same as typing `pclip` and these arguments in a terminal."""
-    with photos.in_a_folder():
+    with photos.in_a_folder(), redirect_stderr(sys.stdout):
         assert main([*arguments.split(), "--precision", "float32"]) == 0
 
 

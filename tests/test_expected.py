@@ -26,6 +26,7 @@ def test_the_readmes_findings_are_the_expected_ones(expected):
     standard = results.select(expected, protocol="standard")
     birds = {"table": "7", "dataset": "waterbirds", "factor": "long list"}
     separation = birds | {"model": results.MEAN, "metric": "roc_area_gain"}
+    newer = results.select(standard, model="ViT-B-16-SigLIP2+webli")
     rows = {name: claims()[name].evidence(expected)[0][1] for name in ("G4", "T1", "R2", "S4")}
     wanted = [
         (numbers.published(rows["G4"]), printed(rows["G4"])),
@@ -48,6 +49,11 @@ def test_the_readmes_findings_are_the_expected_ones(expected):
                 )
             ),
         ),
+        *(
+            (printed(one(standard, dataset="these sets", method=f"PerceptionCLIP over {rival}")),)
+            for rival in ("plain CLIP", "irrelevant words")
+        ),
+        (printed(one(newer, table="long-5", dataset="eurosat", method="PerceptionCLIP", metric="gain")),),
     ]
     findings = (paths.PROJECT / "README.md").read_text(encoding="utf-8").split("## Findings")[1].split("\n## ")[0]
     figure = r"[+−]?\d+\.\d+"

@@ -14,7 +14,7 @@ from pclip.report import chapters
 from pclip.report.installing import KEEP_LOADED
 from pclip.report.page import METADATA
 
-MARKDOWN = "text/markdown"
+MARKDOWN, PNG = "text/markdown", "image/png"
 LINK = re.compile(r"\[([^\]]+)\]\((?:\.\./book/)?([\w-]+)\.(py|md)(#[\w-]+)?\)")  # as they work in a clone
 IN_JUPYTER = "notebooks/notebooks/{}.py?factory=Jupytext+Notebook"  # without a factory, a text editor opens the file
 INSTALL = """# This installs pclip where it is missing, as on Colab. What the kernel has imported keeps its version.
@@ -59,6 +59,9 @@ def for_reading(notebook: NotebookNode, under_title: str) -> NotebookNode:
         cell.metadata.tags.append("hide-cell")
         cell.metadata["mystnb"] = {"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
     notebook.cells = [shown for cell in notebook.cells for shown in _shown(cell)]
+    for cell in notebook.cells:
+        if alts := [output.metadata[PNG]["alt"] for output in cell.get("outputs", []) if _is_figure(output)]:
+            cell.metadata.setdefault("mystnb", {})["image"] = {"alt": ". ".join(alts)}  # it reads no output's own
     title, _, opening = notebook.cells[0].source.partition("\n")
     notebook.cells[0].source = f"{title}\n\n{under_title}\n{opening}"
     return notebook
@@ -78,6 +81,10 @@ def _relinked(notebook: NotebookNode, rewrite: Callable[[re.Match[str]], str]) -
     return notebook
 
 
+def _is_figure(output: NotebookNode) -> bool:
+    return "alt" in output.get("metadata", {}).get(PNG, {})
+
+
 def _shown(cell: NotebookNode) -> Iterator[NotebookNode]:
     """A cell whose source is hidden becomes its outputs. Markdown among them becomes the page's own, for search."""
     if not cell.metadata.get("jupyter", {}).get("source_hidden"):
@@ -89,9 +96,7 @@ def _shown(cell: NotebookNode) -> Iterator[NotebookNode]:
             # Sphinx drops a cell that has no source, outputs and all.
             yield new_code_cell("...", outputs=[nbformat.from_dict(output)], metadata={"tags": ["remove-input"]})
         elif "claim" in marks:
-            index = "\n".join(["```{index} " + ", ".join(marks["terms"]), "```"])
-            yield new_markdown_cell(
-                f"{index}\n\n:::{{container}} pclip-verdict\n:name: claim-{marks['claim']}\n{text}\n:::"
-            )
+            index = "\n".join(["```{index} " + ", ".join(marks["terms"]), f":name: claim-{marks['claim']}", "```"])
+            yield new_markdown_cell(f"{index}\n\n:::{{container}} pclip-verdict\n{text}\n:::")
         else:
             yield new_markdown_cell(f":::{{container}} pclip-answer\n{text}\n:::" if "rows" in marks else text)

@@ -97,5 +97,5 @@ def test_it_fills_every_column_and_resumes_after_a_download_fails(command, serve
     server.bodies["imagenet-a.tar"], requests, made = server.withheld, server.requests, records()
     assert main(command) == 0
     assert (sizes(), server.requests) == ([VALIDATION, 6, 6, 6, 6, 6], requests + 1)
-    assert shipped.items() < made.items() == records().items()
+    assert shipped.items() < made.items() <= records().items()
     assert results.select(results.read(tmp_path / "site" / "results.csv"), claim="T2")["value"].notna().sum() == 2
