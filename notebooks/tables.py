@@ -462,7 +462,7 @@ for other, results in found.items():
             measured(other, "gain", {label: lead}, table="6", temperature=temperature)
         )
 
-# %% tags=["hide-input"]
+# %% jupyter={"source_hidden": true}
 filled = select(page.rows, table="6", dataset=shifted[1:], metric="accuracy").dropna(
     subset="value"
 )

@@ -26,8 +26,8 @@ own_data = ""  # a folder of class folders, or a table; empty for Waterbirds
 factors = ""  # names or a TOML file; empty for the paper's choice
 
 # %%
-import sys
 from contextlib import redirect_stderr
+from io import StringIO
 
 import pclip
 from pclip.cli import main
@@ -106,8 +106,8 @@ page.check(
 # %%
 def run(arguments):
     """The same as typing `pclip` and these arguments in a terminal."""
-    with photos.in_a_folder(), redirect_stderr(sys.stdout):
-        assert main([*arguments.split(), "--precision", "float32"]) == 0
+    with photos.in_a_folder(), redirect_stderr(StringIO()) as notes:
+        assert main([*arguments.split(), "--precision", "float32"]) == 0, notes.getvalue()
 
 
 run("classify photos --classes cat,coffee,rocket --factors background")
