@@ -24,7 +24,8 @@ def build(scratch):
         with suppress(psutil.Error, OSError, IndexError):
             for child in psutil.Process(process.pid).children():
                 status = Path(f"/proc/{child.pid}/status").read_text()
-                peaks[child.pid] = int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e9
+                peak = int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e9
+                peaks[child.pid] = max(peak, peaks.get(child.pid, 0))
         time.sleep(0.5)
     assert process.returncode == 0
     return f"{time.perf_counter() - start:.0f} s, {', '.join(f'{peak:.2f}' for peak in peaks.values())} GB"

@@ -8,6 +8,7 @@ from functools import lru_cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
+from weakref import WeakValueDictionary
 
 from pclip.datasets.registry import named
 from pclip.datasets.splits import OWN, dataset_and_split, open_split, sample_rows
@@ -20,6 +21,8 @@ from pclip.errors import OnError, PclipError
 from pclip.progress import progress
 from pclip.study.bundled_model import BundledModel
 
+_IN_USE = WeakValueDictionary[tuple[str | None, ...], Clip]()
+
 
 def model(name: str, precision: str | None = None, device: str | None = None) -> Clip:
     """The model that a `ModelId` names, as text. The last two stay loaded, unless their files are the user's own."""
@@ -30,9 +33,10 @@ def model(name: str, precision: str | None = None, device: str | None = None) ->
 
 @lru_cache(maxsize=2)
 def _downloaded(name: str, precision: str | None, device: str | None) -> Clip:
-    if precision == "float32" and device is None:
-        return BundledModel(name)
-    return load(name, precision=precision, device=device)
+    if not (clip := _IN_USE.get(key := (name, precision, device))):  # a second copy would build its towers again
+        bundled = precision == "float32" and device is None
+        clip = _IN_USE[key] = BundledModel(name) if bundled else load(name, precision=precision, device=device)
+    return clip
 
 
 def key_for(

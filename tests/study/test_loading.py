@@ -118,3 +118,8 @@ def test_mistakes_are_named(toy_birds, tmp_path, monkeypatch, options, message):
     monkeypatch.setenv("PCLIP_DATA", str(tmp_path / "empty"))
     with pytest.raises(PclipError, match=message):
         pclip.load_data(**{"dataset": "waterbirds"} | options)
+
+
+def test_a_model_that_is_still_in_use_is_not_loaded_twice():
+    first, *_ = (pclip.load_data("waterbirds", name) for name in ("ViT-B-32", "ViT-B-16", "RN50"))
+    assert pclip.load_data("cub", "ViT-B-32").clip is first.clip
