@@ -64,7 +64,8 @@ def command(server, load_tiny, tmp_path, monkeypatch):
         shutil.copytree(paths.PROJECT / folder, tmp_path / "project" / folder)
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "project"))
     monkeypatch.chdir(tmp_path)
-    typed = {"model": f"local-dir:{model}", "factors": "illumination, orientation", "draws": "2"}
+    (tmp_path / "few.toml").write_text('art = ["", "drawn"]\nquality = ["", "blurry"]')
+    typed = {"model": f"local-dir:{model}", "vocabulary": "few.toml", "draws": "2"}
     return ["full", "--out", "site", *(word for pair in typed.items() for word in ("-p", *pair))]
 
 
