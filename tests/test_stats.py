@@ -201,3 +201,8 @@ def test_the_roc_area_between_two_groups_is_mann_whitneys_statistic(positive, ne
     assert stats.mean(stats.roc_values(positive + negative, side), groups=side).value == pytest.approx(
         expected, abs=1e-9
     )
+
+
+def test_a_mean_of_vanishing_values_has_the_same_interval_to_scale():
+    values = np.array([1.0, 0, 0, 3])
+    assert 1e100 * stats.mean(1e-100 * values).high == pytest.approx(stats.mean(values).high)

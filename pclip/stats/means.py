@@ -38,7 +38,7 @@ def mean(
     by_draw = shares @ [part.mean(1) for part in parts]
     freedoms = np.maximum(sizes - 1, 1)
     variances = shares**2 * [part.mean(0).var() for part in parts] / freedoms
-    freedom = variances.sum() ** 2 / (variances**2 / freedoms).sum() if variances.any() else 1  # Welch's
+    freedom = 1 / ((variances / variances.sum()) ** 2 / freedoms).sum() if variances.any() else 1  # Welch's
     noise = variances.sum() ** 0.5 * student_noise(round(freedom), seed, 0) + draw_noise(by_draw, seed)
     value, half = float(by_draw.mean()), float(np.ptp(np.percentile(noise, [2.5, 97.5]))) / 2
     return Estimate(value, value - half, value + half, table.shape[1])
