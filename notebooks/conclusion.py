@@ -147,7 +147,8 @@ page.say(
     **The same picture holds on more data.** We [pooled](elsewhere.py#what-do-all-the-sets-say-together) ImageNet
     with satellite images, flowers and birds. There the average factor does gain a little, but irrelevant words gain as
     much, and inference adds almost nothing. Satellite images are the exception. On those, the paper's words help CLIP
-    clearly more than irrelevant ones do, though still with little need of inference.
+    clearly more than irrelevant ones do, though still with little need of inference. They do the opposite for
+    the newer model below, so the two effects cancel in the pooled figure.
 
     A newer model, SigLIP 2, leans on backgrounds too, and inferring them helps it as it helps CLIP. But the paper's
     factors for satellite images make it worse. So test any vocabulary on the model that you will use.
@@ -262,10 +263,11 @@ page.say(
 #
 # ## What to do in practice
 #
-# Start with the 80 templates. If you know a cue that misleads your classifier, name its values and let PerceptionCLIP
-# infer them. Judge the result by a measure that a moved threshold cannot flatter, and set it beside irrelevant words.
-# If you can say more about the classes themselves, [that helped us more](beyond.py) than any context did. [The next
-# chapter](your-data.py) shows how to run these tests on your own images.
+# Start with the 80 templates, or with one template that names your domain, which [did better on
+# flowers](elsewhere.py#do-factors-help-in-other-domains). If you know a cue that misleads your classifier, name its
+# values and let PerceptionCLIP infer them. Judge the result by a measure that a moved threshold cannot flatter, and set
+# it beside irrelevant words. If you can say more about the classes themselves, [that helped us more](beyond.py) than
+# any context did. [The next chapter](your-data.py) shows how to run these tests on your own images.
 
 # %% jupyter={"source_hidden": true}
 page.finish(

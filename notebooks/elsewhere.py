@@ -85,7 +85,7 @@ vocabulary_table(
 #
 # In this chapter *plain CLIP* has the domain's own template, as printed above, and the *general template* is "a photo
 # of a {class}.". PerceptionCLIP composes all of a domain's factors. As before, methods with many prompts come from
-# records. A prompt costs SigLIP 2 about thirty times as much as it costs CLIP, so we record more of its methods.
+# records. A prompt costs SigLIP 2 far more than it costs CLIP, so we record more of its methods.
 
 # %%
 objects = load("imagenet", newer_model)
@@ -286,7 +286,7 @@ if (on_objects["origin"] == "not run").any():
 # Three questions decide how much of the paper's account stands on ordinary images. Does a factor beat one template?
 # Does it beat irrelevant words? Does inferring it beat using the same prompts with no inference?
 #
-# Twenty draws of a whole composition would take a million prompts for each set. So, as [on
+# Twenty draws of a whole composition would take hundreds of thousands of prompts on flowers or birds. So, as [on
 # ImageNet](tables.py#is-the-context-the-reason), we put these questions to the *average single factor*. To keep SigLIP
 # 2's prompts affordable, we give it no gibberish, and no irrelevant words on ImageNet. A method that has not been run
 # on a set is left out.
