@@ -137,26 +137,31 @@ further = {
     "SigLIP 2: gain in Waterbirds' ROC area from the long list": find(
         factor="long list", metric="roc_area_gain", **newer
     ),
+    "SigLIP 2: the average factor's gain on ImageNet": find(
+        table="elsewhere", factor=AVERAGE, metric="gain", **newer
+    ),
     "SigLIP 2: gain on satellite images": find(
         table="long-5", dataset="eurosat", metric="gain", **newer
     ),
 }
-helps, meaning, stepwise, newer_birds, newer_land = further.values()
+helps, meaning, stepwise, newer_birds, newer_photos, newer_land = further.values()
 page.say(
     """
     **The same picture holds on more data.** We [pooled](elsewhere.py#what-do-all-the-sets-say-together) ImageNet
-    with satellite images, flowers and birds. There the average factor does gain a little, but irrelevant words gain as
+    with satellite images, flowers and birds. There the average factor gains very little, irrelevant words gain as
     much, and inference adds almost nothing. Satellite images are the exception. On those, the paper's words help CLIP
     clearly more than irrelevant ones do, though still with little need of inference. They do the opposite for
     the newer model below, so the two effects cancel in the pooled figure.
 
-    A newer model, SigLIP 2, leans on backgrounds too, and inferring them helps it as it helps CLIP. But the paper's
-    factors for satellite images make it worse. So test any vocabulary on the model that you will use.
+    A newer model, SigLIP 2, leans on backgrounds too, and inferring them helps it as it helps CLIP. But we find no
+    gain from the paper's factors on ImageNet, and those for satellite images make it worse. So test any vocabulary on
+    the model that you will use.
     """,
-    helps.low > 0,
+    0 < helps.value < 0.5,
     meaning.low < 0 < meaning.high,
     stepwise.high < 0.3,
     newer_land.high < 0 < newer_birds.low,
+    newer_photos.low < 0,
     helps=helps,
     newer_land=newer_land,
 )
@@ -256,8 +261,7 @@ page.say(
 # - We use a sample of ImageNet, and none of its four shifted sets. So we cannot tell whether more factors help, whether
 #   they beat the 80 templates, or whether a temperature helps.
 # - We use a sample of CelebA's test split, where the paper seems to use the training split.
-# - We test three of the six other domains in the paper's long version, and one newer model. On ImageNet we have run
-#   that model with one template only.
+# - We test three of the six other domains in the paper's long version, and one newer model.
 # - We added several analyses after seeing results, among them two of the three controls and the ROC area. [The
 #   reproduction notes](../book/notes.md) list them, and every other difference from the sources.
 #

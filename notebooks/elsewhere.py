@@ -231,7 +231,7 @@ newer_long = page.keep(*map(table_5, newer_domains))
 table(newer_long, "method", "dataset", "metric")
 
 # %% [markdown]
-# For ImageNet, our plan has the 80 templates, and each of the paper's 11 factors alone.
+# On ImageNet it gets the 80 templates, and each of the paper's 11 factors alone.
 
 
 # %%
@@ -367,12 +367,15 @@ def over(rival, dataset="these sets", model=MEAN):
 
 
 helps, meaning, inferring = map(over, ["plain CLIP", "irrelevant words", "no inference"])
+gains = select(pooled, method="PerceptionCLIP over plain CLIP")
 before, after = (
     over("irrelevant words", "eurosat", str(clip.id)) for clip in (domains[0].clip, newer)
 )
 page.say(
     """
-    **Does a factor beat one template? Yes, slightly.** Over these sets, the average factor gains {helps:size} points.
+    **Does a factor beat one template? Barely, and it depends on the model.** Over these sets, the average factor gains
+    {helps:size} points. That is too little to count on in a new set. It clearly helps CLIP on satellite images and on
+    flowers, but there is no set on which it clearly helps SigLIP 2.
 
     **Does it beat irrelevant words? Not on average.** Its lead is {meaning}, and for these sets the interval is narrow.
     But this average hides a real difference between models. On satellite images, CLIP does {before:size} points
@@ -385,7 +388,10 @@ page.say(
     Gibberish is the least stable control. It does better than the real factors on photographs, and far worse on
     satellite images.
     """,
-    0 < helps.low < helps.high < 1,
+    0 < helps.value < helps.high < 0.5,
+    over("plain CLIP", "such sets").low < 0,
+    select(gains, model=model, dataset=["eurosat", "flowers102"]).low > 0,
+    select(gains, model=str(newer.id)).low < 0,
     -0.3 < meaning.low < 0 < meaning.high < 0.3,
     before.low > 1 > -1 > after.high,
     select(pooled, method="PerceptionCLIP over irrelevant words")
@@ -534,8 +540,8 @@ page.check(
 #
 # - Four sets are a small sample of all domains, so the intervals for *such sets* are rough. They also leave out how
 #   much models differ, and on satellite images the two models' effects cancel.
-# - SigLIP 2 enters the pooled results only through satellite images and flowers, and its comparison with irrelevant
-#   words only through satellite images. It is one newer model, at one size.
+# - SigLIP 2 is one newer model, at one size. It enters the pooled results on every set but the birds, and the
+#   comparison with irrelevant words only on satellite images and flowers.
 # - The random controls cover single factors. A whole composition might beat irrelevant words where its parts do not.
 # - SigLIP 2 was trained with a sigmoid loss, so a softmax over its scores is our use of it, and not its makers'.
 # - We do not know whether these test images were among either model's training data.
@@ -572,19 +578,27 @@ without = {
     )
     for left in (each if len(each) > 2 else [])
 }
-page.say("An answer that survives the loss of any one set is the more believable.")
-table(measured(objects, "gain", without))
+rows = measured(objects, "gain", without)
+page.say(
+    """
+    The gain stays small whichever set is left out. But its interval then
+    sometimes includes zero, so the evidence for any gain at all is thin.
+    """,
+    rows["value"].between(0, 0.5),
+    rows["low"].min() < 0,
+)
+table(rows)
 
 # %% jupyter={"source_hidden": true}
 page.finish(
     """
     **The gains carry over to other domains, but not reliably to a newer model.** Factors help CLIP on satellite
-    images, flowers and birds. Over four sets the average factor gains {helps:size} points, which is no more than
+    images, flowers and birds. Over four sets the average factor gains only {helps:size} points, which is no more than
     irrelevant words gain, and inferring the context adds almost nothing. SigLIP 2 still leans on misleading
     backgrounds, and inferring them still helps it. But on satellite images, the factors that gain CLIP {land:size}
     points make SigLIP 2 worse by {newer_land:size}.
     """,
-    helps.low > 0,
+    0 < helps.value < 0.5,
     meaning.low < 0,
     inferring.high < 0.3,
     newer_land.high < 0 < land.low,

@@ -63,7 +63,7 @@ page.say(
 
 # %% [markdown]
 # We also tried [satellite images, flowers, birds and a newer model](elsewhere.py). Over all those sets, the paper's
-# factors gain a little, irrelevant words gain as much, and inferring the context adds almost nothing.
+# factors gain very little, irrelevant words gain as much, and inferring the context adds almost nothing.
 #
 # If you are new to CLIP, start with [the method](primer.py). If you want to know what to believe, go to [the
 # conclusion](conclusion.py). Every experiment is a notebook that you can [run and change](../book/running.md), with

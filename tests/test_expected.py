@@ -73,11 +73,9 @@ def test_every_published_figure_has_a_row(expected, published_cells):
         assert published_cells(table) <= published_cells(table, expected)
 
 
-def test_only_the_shifted_sets_and_siglips_largest_rows_are_not_run_and_every_measurement_has_its_interval(expected):
+def test_only_the_shifted_sets_are_not_run_and_every_measurement_has_its_interval(expected):
     absent = expected["origin"] == results.NOT_RUN
-    newer = expected["model"].str.contains("SigLIP")
-    assert set(expected["dataset"][absent & ~newer]) == {"imagenetv2", "imagenet-r", "imagenet-a", "imagenet-sketch"}
-    assert set(expected["dataset"][absent & newer]) <= {"imagenet"}
+    assert set(expected["dataset"][absent]) == {"imagenetv2", "imagenet-r", "imagenet-a", "imagenet-sketch"}
     assert expected[~absent].eval("low - 1e-3 <= value <= high + 1e-3 and n > 0").all()
     assert not expected.duplicated(KEYS).any()
 
