@@ -257,28 +257,28 @@ newer_land, newer_flower = (
     found_for(data, "PerceptionCLIP", table="long-5") for data in newer_domains
 )
 single = one(on_objects, method="plain CLIP", metric="accuracy")
-stated = one(on_objects, method="80 templates", metric="accuracy").published
+ensemble = one(on_objects, method="80 templates", metric="accuracy")
+factors = select(on_objects, method="PerceptionCLIP", metric="gain")
 page.say(
     """
     **Not reliably.** On satellite images, the factors that helped CLIP make SigLIP 2 *worse* by {newer_land:size}
     points. On flowers, where SigLIP 2 is far more accurate than CLIP to begin with, they change its accuracy by
     {newer_flower}. The authors wrote these factors for CLIP, and a good wording for one model need not suit another.
 
-    On ImageNet, one template gives {single}%, and its interval holds the model's published accuracy of {stated}%.
+    On ImageNet, one template gives {single}% and the 80 templates give {ensemble}%, which agrees with the model's
+    published {ensemble:paper}%. No single factor clearly helps or hurts there, and the average one changes the
+    accuracy by {typical} points.
     """,
     newer_land.high < 0,
     newer_flower.high < flower.low,
-    single.low < stated < single.high,
+    ensemble.low < ensemble.published < ensemble.high,
+    factors.eval("low < 0 < high"),
     newer_land=newer_land,
     newer_flower=newer_flower,
     single=single,
-    stated=stated,
+    ensemble=ensemble,
+    typical=one(factors, factor=AVERAGE),
 )
-if (on_objects["origin"] == "not run").any():
-    page.say("""
-        The other rows on ImageNet are in our plan, but **we have not run them**. They take over
-        100,000 prompts, which is a few hours on two cores. `pclip book elsewhere --fill` runs them.
-        """)
 
 # %% [markdown]
 # ## What do all the sets say together?
@@ -288,8 +288,8 @@ if (on_objects["origin"] == "not run").any():
 #
 # Twenty draws of a whole composition would take hundreds of thousands of prompts on flowers or birds. So, as [on
 # ImageNet](tables.py#is-the-context-the-reason), we put these questions to the *average single factor*. To keep SigLIP
-# 2's prompts affordable, we give it no gibberish, and no irrelevant words on ImageNet. A method that has not been run
-# on a set is left out.
+# 2's prompts affordable, we give it no gibberish, and no irrelevant words on ImageNet. If you change a parameter, a
+# method that loses its record is left out.
 
 
 # %%
