@@ -261,7 +261,7 @@ ensemble = one(on_objects, method="80 templates", metric="accuracy")
 factors = select(on_objects, method="PerceptionCLIP", metric="gain")
 page.say(
     """
-    **Not reliably.** On satellite images, the factors that helped CLIP make SigLIP 2 *worse* by {newer_land:size}
+    **Not on these sets.** On satellite images, the factors that helped CLIP make SigLIP 2 *worse* by {newer_land:size}
     points. On flowers, where SigLIP 2 is far more accurate than CLIP to begin with, they change its accuracy by
     {newer_flower}. The authors wrote these factors for CLIP, and a good wording for one model need not suit another.
 
@@ -270,7 +270,7 @@ page.say(
     accuracy by {typical} points.
     """,
     newer_land.high < 0,
-    newer_flower.high < flower.low,
+    newer_flower.low < 0 < newer_flower.high < flower.low,
     ensemble.low < ensemble.published < ensemble.high,
     factors.eval("low < 0 < high"),
     newer_land=newer_land,
