@@ -153,8 +153,8 @@ page.say(
     clearly more than irrelevant ones do, though still with little need of inference. They do the opposite for
     the newer model below, so the two effects cancel in the pooled figure.
 
-    A newer model, SigLIP 2, leans on backgrounds too, and inferring them helps it as it helps CLIP. But we find no
-    gain from the paper's factors on ImageNet, and those for satellite images make it worse. So test any vocabulary on
+    A newer model, SigLIP 2, leans on backgrounds too, and inferring them helps it as it helps CLIP. But the average
+    factor does not help it on ImageNet, and the factors for satellite images make it worse. So test any vocabulary on
     the model that you will use.
     """,
     0 < helps.value < 0.5,

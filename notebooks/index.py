@@ -62,8 +62,9 @@ page.say(
 )
 
 # %% [markdown]
-# We also tried [satellite images, flowers, birds and a newer model](elsewhere.py). Over all those sets, the paper's
-# factors gain very little, irrelevant words gain as much, and inferring the context adds almost nothing.
+# We also tried [satellite images, flowers, birds and a newer model](elsewhere.py). Averaged over the sets and both
+# models, a single factor gains very little, irrelevant words gain as much, and inferring the context adds almost
+# nothing.
 #
 # If you are new to CLIP, start with [the method](primer.py). If you want to know what to believe, go to [the
 # conclusion](conclusion.py). Every experiment is a notebook that you can [run and change](../book/running.md), with
