@@ -224,8 +224,10 @@ def test_without_a_network(b32, tmp_path):
         closed.bind(("127.0.0.1", 0))
         env = {name: value for name, value in os.environ.items() if not name.startswith("HF_HUB")}
         env |= {"HF_ENDPOINT": f"http://127.0.0.1:{closed.getsockname()[1]}", "NO_PROXY": "127.0.0.1"}
+        env["HF_HUB_ETAG_TIMEOUT"] = "1500000000"  # as some users of mirrors have it
         again = command("audit", "--classes", "cat,dog", "--rank-all", env=env, stdout=subprocess.PIPE)
         first = command("audit", "--classes", "cat,dog", env=env | {"HF_HOME": str(tmp_path)})
     assert (again.returncode, again.stderr, again.stdout.count("\n")) == (0, "2 classes: 'cat', 'dog'\n", 3)
     assert (first.returncode, first.stderr.count("\n")) == (1, 1)
     assert "needs the network" in first.stderr
+    assert "timeout is too large" not in first.stderr
