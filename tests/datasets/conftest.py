@@ -22,7 +22,7 @@ def pack(name, files):
     if name.endswith(".zip"):
         with zipfile.ZipFile(packed, "w") as archive:
             for path, content in files.items():
-                archive.writestr(path, content)
+                archive.writestr(zipfile.ZipInfo(path), content)  # undated, so the same files give the same checksum
         return packed.getvalue()
     with tarfile.open(fileobj=packed, mode="w" if name.endswith(".tar") else "w:gz") as archive:
         for path, content in files.items():
