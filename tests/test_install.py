@@ -3,14 +3,17 @@
 Colab and Binder cannot be reached, so their parts are played by a kernel that holds an old NumPy, and by Notebook.
 """
 
+import json
 import os
 import re
 import shutil
+import socket
 import subprocess
 import sys
 import time
 import tomllib
 import zipfile
+from contextlib import suppress
 from urllib.parse import unquote
 
 import nbformat
@@ -78,6 +81,18 @@ def test_a_downloaded_chapter_installs_pclip_under_a_kernel_that_holds_an_old_nu
     assert commit[:12] in (folder / "site" / "notes.html").read_text(encoding="utf-8")
 
 
+def listening_port(server, runtime):
+    """Jupyter writes its address down before it listens there."""
+    while server.poll() is None:
+        for file in runtime.glob("jpserver-*.json"):
+            with suppress(ValueError, ConnectionError):
+                port = json.loads(file.read_text())["port"]
+                socket.create_connection(("127.0.0.1", port)).close()
+                return port
+        time.sleep(0.2)
+    pytest.fail("Notebook stopped before it listened.")
+
+
 def test_binders_link_opens_a_chapter_as_a_notebook(run, folder, browser):
     run("pip", "install", "--no-compile", "notebook>=7", "jupytext", run.numpy)
     shutil.copytree(paths.PROJECT / "notebooks", folder / "clone" / "notebooks")
@@ -87,9 +102,7 @@ def test_binders_link_opens_a_chapter_as_a_notebook(run, folder, browser):
     command = [folder / "env" / "bin" / "jupyter-notebook", *options]
     with subprocess.Popen(command, cwd=folder / "clone", env=os.environ | private, stderr=subprocess.DEVNULL) as server:
         try:
-            while not (pages := list(folder.glob("RUNTIME/*-open.html"))) and server.poll() is None:
-                time.sleep(0.2)
-            address = re.search(r"http://127.0.0.1:\d+/", pages[0].read_text())[0]
+            address = f"http://127.0.0.1:{listening_port(server, folder / 'RUNTIME')}/"
             tab = browser.new_page()
             tab.goto(f"{address}{link}&token=secret")
             tab.locator(".jp-Notebook .jp-CodeCell").first.wait_for(timeout=90_000)
