@@ -4,13 +4,13 @@ import hashlib
 import io
 import tarfile
 import threading
-import zipfile
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from scipy.io import savemat
 
+from pclip.course.archives import zipped
 from pclip.datasets.registry import DATASETS
 
 
@@ -20,10 +20,7 @@ def pack(name, files):
         savemat(packed, files)
         return packed.getvalue()
     if name.endswith(".zip"):
-        with zipfile.ZipFile(packed, "w") as archive:
-            for path, content in files.items():
-                archive.writestr(zipfile.ZipInfo(path), content)  # undated, so the same files give the same checksum
-        return packed.getvalue()
+        return zipped(files)
     with tarfile.open(fileobj=packed, mode="w" if name.endswith(".tar") else "w:gz") as archive:
         for path, content in files.items():
             member = tarfile.TarInfo(path)
